@@ -1,0 +1,105 @@
+//! The memory that a checked shader shares with the host.
+//!
+//! ```text
+//! push constants --> Context --+--> records[slot]: Header, Record, Record, ...   (the shader writes)
+//!                              +--> sets[n]:       Binding, Binding, ..., ranges (the shader reads)
+//! ```
+//!
+//! Every arrow is a buffer device address, aligned to [`ALIGNMENT`]. The instrumenter takes its offsets from these
+//! types, so they are defined nowhere else.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+use bytemuck::{Pod, Zeroable};
+
+/// The alignment of every address, in bytes.
+pub const ALIGNMENT: usize = 16;
+
+/// The push-constant bytes that hold the address of the [`Context`].
+pub const ADDRESS_BYTES: u32 = 8;
+
+/// How many shaders of one pipeline can report, each through its own entry of [`Context::records`].
+pub const RECORD_SLOTS: usize = 5;
+
+/// What one draw or dispatch tells its shaders.
+///
+/// It is followed directly by one `u64` for each descriptor set, from set 0 to the last that a shader reads: the
+/// address of that set's table. A table is an array of `u32` that holds [`Binding`]s and the ranges that they name.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Context {
+    /// Any number. It is copied to [`Record::command`].
+    pub command: u32,
+    /// Zero.
+    pub reserved: u32,
+    /// For each shader, the address of [`records_size`] zeroed bytes: a [`Header`], then a [`Record`] for each site.
+    pub records: [u64; RECORD_SLOTS],
+    /// For a shader whose own push-constant block was moved here, the address of a copy of the program's push
+    /// constants, from byte 0.
+    pub push_constants: u64,
+}
+
+/// What a set's table says about one binding.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+pub struct Binding {
+    /// The bound range of element 0 in bytes, or [`NO_RANGE`].
+    pub range: u32,
+    /// How many descriptors the binding has.
+    pub count: u32,
+    /// The word of the table at which the ranges of all elements start. That word must exist even if `count` is 0.
+    pub ranges: u32,
+    /// An element that holds a valid descriptor, or [`NO_ELEMENT`]. It stands in for a bad index where a shader
+    /// cannot branch round the access.
+    pub fallback: u32,
+}
+
+/// The size of a [`Binding`] in table words.
+pub const BINDING_WORDS: u32 = (size_of::<Binding>() / size_of::<u32>()) as u32;
+
+/// The range of a descriptor that is null, unwritten or no buffer.
+pub const NO_RANGE: u32 = u32::MAX;
+
+/// The [`Binding::fallback`] of a binding that has no valid descriptor.
+pub const NO_ELEMENT: u32 = u32::MAX;
+
+/// The start of a shader's records.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Header {
+    /// Not zero if any record was written, so that a clean run costs the host one read.
+    pub faulted: u32,
+    /// Zero.
+    pub reserved: [u32; 3],
+}
+
+/// The faults of one site: how many, and the facts of the first.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+pub struct Record {
+    /// The low half of the index that failed.
+    pub index: u32,
+    /// The number of elements that there were. At a site with no index, the bound range in bytes.
+    pub bound: u32,
+    /// The [`Context::command`] of the fault.
+    pub command: u32,
+    /// The element of the descriptor array that was accessed; 0 if there is no array.
+    pub element: u32,
+    /// Who faulted. What the three numbers mean depends on the stage.
+    pub invocation: [u32; 3],
+    /// The high half of a 64-bit index.
+    pub index_high: u32,
+    /// Faulting executions. It stops growing once it has reached [`COUNT_LIMIT`].
+    pub count: u32,
+    /// Zero.
+    pub reserved: [u32; 3],
+}
+
+/// Where [`Record::count`] saturates. Invocations that race may take it a little further.
+pub const COUNT_LIMIT: u32 = 1 << 31;
+
+/// The bytes that a shader with this many sites needs for its records.
+pub const fn records_size(sites: usize) -> usize {
+    size_of::<Header>() + sites * size_of::<Record>()
+}

@@ -1,0 +1,99 @@
+//! Which instructions touch memory or descriptors, and through which operands.
+
+use serde::{Deserialize, Serialize};
+use shadersan_spirv::spirv::{GlslStd450Op, Op};
+use shadersan_spirv::{Inst, Module, Type};
+
+use crate::origin::derived_from;
+
+/// What an access does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    /// It reads.
+    Load,
+    /// It writes.
+    Store,
+    /// It is atomic.
+    Atomic,
+}
+
+/// How an instruction uses an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// It touches the bytes of the value that a pointer points to.
+    Memory,
+    /// It uses a descriptor, but touches no buffer's bytes through it.
+    Descriptor,
+    /// It picks a component of a vector value by a dynamic index.
+    Component,
+    /// It touches memory in a way that has no check.
+    Opaque(&'static str),
+    /// It passes a pointer or a handle on to where it cannot be followed.
+    Escape,
+    /// It moves a pointer by an amount that cannot be followed.
+    Arithmetic,
+}
+
+/// Calls `found` with the position of each operand through which an instruction accesses something.
+pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize, Operation, Use)) {
+    use Operation::{Atomic, Load, Store};
+    let mut each_resource = |operation, pointer_use, handle_use| {
+        module.id_operands(inst, |position| match module.value_type(inst.id(position)) {
+            Type::Pointer { .. } => found(position, operation, pointer_use),
+            Type::Handle => found(position, operation, handle_use),
+            _ => {}
+        });
+    };
+    let Some(op) = inst.op() else {
+        let unknown = Use::Opaque("the instruction is newer than this version of shadersan");
+        return each_resource(Load, unknown, unknown);
+    };
+    match op {
+        // Most instructions are arithmetic or comparisons.
+        _ if (Op::SNegate..=Op::BitCount).contains(&op) && op != Op::Select => {}
+        _ if !derived_from(module, inst).is_empty() || module.is_non_semantic(inst) => {}
+        Op::Load => found(3, Load, Use::Memory),
+        Op::Store => {
+            found(1, Store, Use::Memory);
+            if matches!(module.value_type(inst.id(2)), Type::Pointer { .. } | Type::Handle) {
+                found(2, Load, Use::Escape);
+            }
+        }
+        Op::CopyMemory => {
+            found(2, Load, Use::Memory);
+            found(1, Store, Use::Memory);
+        }
+        Op::AtomicStore => found(1, Atomic, Use::Memory),
+        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => found(3, Atomic, Use::Memory),
+        _ if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => found(3, Atomic, Use::Memory),
+        Op::VectorExtractDynamic => found(4, Load, Use::Component),
+        Op::VectorInsertDynamic => found(5, Store, Use::Component),
+        Op::ArrayLength => found(3, Load, Use::Descriptor),
+        Op::UntypedArrayLengthKHR | Op::Variable => {}
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::RawAccessChainNV => found(3, Load, Use::Arithmetic),
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => found(4, Load, Use::Arithmetic),
+        Op::Phi | Op::Select | Op::FunctionCall | Op::ReturnValue | Op::CompositeConstruct | Op::Bitcast => {
+            each_resource(Load, Use::Escape, Use::Escape);
+        }
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::ConvertPtrToU => {}
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixLoadTensorNV => {
+            found(3, Load, Use::Opaque("cooperative-matrix loads are not checked"));
+        }
+        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV | Op::CooperativeMatrixStoreTensorNV => {
+            found(1, Store, Use::Opaque("cooperative-matrix stores are not checked"));
+        }
+        _ => match module.extended(inst).filter(|&(set, _)| set == "GLSL.std.450").and_then(|(_, number)| GlslStd450Op::from_u32(number)) {
+            Some(
+                GlslStd450Op::InterpolateAtCentroid | GlslStd450Op::InterpolateAtSample | GlslStd450Op::InterpolateAtOffset,
+            ) => found(5, Load, Use::Memory),
+            _ => {
+                let operation = if matches!(op, Op::ImageWrite | Op::TensorWriteARM) { Store } else { Load };
+                each_resource(operation, Use::Opaque("this instruction's use of a pointer is not checked"), Use::Descriptor);
+            }
+        },
+    }
+}

@@ -1,0 +1,112 @@
+//! The kinds of fault, and sets of them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// An index past the end of an array of descriptors.
+    DescriptorIndex,
+    /// An index past the end of a fixed array, a vector or a matrix.
+    ArrayBounds,
+    /// An access to bytes outside the range that a buffer is bound with.
+    BufferBounds,
+}
+
+impl Kind {
+    /// Every kind that is built.
+    pub const ALL: [Self; 3] = [Self::DescriptorIndex, Self::ArrayBounds, Self::BufferBounds];
+
+    /// The name in reports and in `--checks`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DescriptorIndex => "descriptor-index",
+            Self::ArrayBounds => "array-bounds",
+            Self::BufferBounds => "buffer-bounds",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Names that are set aside for kinds not built yet. A list may hold them, and they select nothing.
+const RESERVED: [&str; 18] = [
+    "image-bounds",
+    "tensor-bounds",
+    "descriptor-unset",
+    "descriptor-stale",
+    "descriptor-type",
+    "address-bounds",
+    "address-stale",
+    "address-alignment",
+    "vertex-fetch",
+    "mesh-output",
+    "ray-argument",
+    "clamped-index",
+    "shared-race",
+    "shared-uninit",
+    "nonuniform",
+    "runaway-loop",
+    "undefined-op",
+    "non-finite",
+];
+
+/// A set of kinds. As text, it is kinds, `default` or `all`, with commas between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Checks(u32);
+
+impl Checks {
+    /// Whether a kind is in the set.
+    pub fn contains(self, kind: Kind) -> bool {
+        self.0 & 1 << kind as u32 != 0
+    }
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Kind::ALL.into_iter().collect()
+    }
+}
+
+impl FromIterator<Kind> for Checks {
+    fn from_iter<I: IntoIterator<Item = Kind>>(kinds: I) -> Self {
+        Self(kinds.into_iter().fold(0, |set, kind| set | 1 << kind as u32))
+    }
+}
+
+impl FromStr for Checks {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let known = Self::default();
+        let mut kinds = Vec::new();
+        for name in list.split(',').map(str::trim) {
+            match Kind::ALL.into_iter().find(|kind| kind.name() == name) {
+                Some(kind) => kinds.push(kind),
+                None if name == "default" || name == "all" => kinds.extend(Kind::ALL),
+                None if RESERVED.contains(&name) => {}
+                None => return Err(format!("there is no check named `{name}`; choose from default,all,{known}")),
+            }
+        }
+        if kinds.is_empty() {
+            return Err(format!("none of these checks is built yet; choose from default,all,{known}"));
+        }
+        Ok(kinds.into_iter().collect())
+    }
+}
+
+impl fmt::Display for Checks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = Kind::ALL.into_iter().filter(|&kind| self.contains(kind)).map(Kind::name).collect();
+        f.write_str(&names.join(","))
+    }
+}

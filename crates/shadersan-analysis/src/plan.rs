@@ -1,0 +1,220 @@
+//! The result of the analysis, and the walk that makes it.
+
+use std::borrow::Cow;
+
+use shadersan_spirv::{BlockId, Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
+use smallvec::SmallVec;
+
+use crate::cfg::Cfg;
+use crate::checks::{CheckList, Deriver};
+use crate::origin::{self, Path};
+use crate::range::{BuiltIns, Ranges};
+use crate::ssa::Values;
+use crate::{Check, Index, Operation, Options, Stage, Use, access, calls};
+
+/// Why a module cannot be handled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// It cannot be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// It lacks the entry point that was asked for.
+    #[error("the module has no {0} entry point named `{1}`")]
+    NoEntryPoint(Stage, String),
+    /// One instruction is in the way.
+    #[error("the module cannot be checked: the instruction at word {word} {problem}")]
+    Instruction {
+        /// The instruction's offset.
+        word: u32,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
+    /// The module as a whole is.
+    #[error("the module cannot be checked: {0}")]
+    Unsupported(&'static str),
+}
+
+impl Error {
+    /// An error about one instruction.
+    pub fn at(inst: Inst<'_>, problem: &'static str) -> Self {
+        Self::Instruction { word: inst.at().0, problem }
+    }
+}
+
+/// Every access that the chosen entry points can reach, and what to do about it.
+pub struct Plan<'m> {
+    /// The module that the plan's ids and places refer to. It computes what the analysed module computes, and is that
+    /// module unless functions had to be copied to follow pointers through calls.
+    pub module: Cow<'m, Module>,
+    /// The functions that can be reached. Each belongs to one entry point.
+    pub functions: Vec<FunctionPlan>,
+}
+
+/// The accesses of one function.
+pub struct FunctionPlan {
+    /// The function.
+    pub id: Id,
+    /// The index of its entry point.
+    pub entry: usize,
+    /// That entry point's stage.
+    pub stage: Stage,
+    /// The accesses that have checks, in the order of their instructions.
+    pub accesses: Vec<Access>,
+}
+
+/// One instruction's use of one variable. A copy makes two, and so does an image with a separate sampler.
+pub struct Access {
+    /// The instruction.
+    pub at: InstId,
+    /// Its offset in the module that was analysed.
+    pub word: u32,
+    /// The debug information in force there.
+    pub position: Position,
+    /// The position of the operand that is the pointer or handle.
+    pub operand: usize,
+    /// Whether it loads, stores or is atomic.
+    pub operation: Operation,
+    /// How it uses the operand.
+    pub usage: Use,
+    /// The variable, or as far back as the operand can be followed.
+    pub root: Id,
+    /// The indices from the root on.
+    pub indices: SmallVec<[Index; 4]>,
+    /// What can go wrong, in the order of reporting.
+    pub checks: SmallVec<[Check; 2]>,
+}
+
+/// The worst check of one kind at one access.
+#[derive(Clone, Copy)]
+pub struct SiteVerdict<'p> {
+    /// The function that holds the access.
+    pub function: &'p FunctionPlan,
+    /// The access.
+    pub access: &'p Access,
+    /// The check.
+    pub check: &'p Check,
+}
+
+impl Plan<'_> {
+    /// The entry point that a function belongs to.
+    pub fn entry_point(&self, function: &FunctionPlan) -> &EntryPoint {
+        &self.module.entry_points()[function.entry]
+    }
+
+    /// One verdict for each kind of check at each instruction of the analysed module, in their order. Where an
+    /// instruction has several indices, or was copied, the worst speaks for all.
+    pub fn verdicts(&self) -> Vec<SiteVerdict<'_>> {
+        let mut all = Vec::new();
+        for function in &self.functions {
+            for access in &function.accesses {
+                all.extend(access.checks.iter().map(|check| SiteVerdict { function, access, check }));
+            }
+        }
+        let site = |it: &SiteVerdict<'_>| (it.access.word, it.function.entry, it.access.operation, it.check.kind);
+        all.sort_by_key(|it| (site(it), std::cmp::Reverse((it.check.reason.verdict(), it.check.reason.always_fails()))));
+        all.dedup_by_key(|it| site(it));
+        all
+    }
+}
+
+/// Finds the accesses of a module and gives each check a verdict.
+pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Error> {
+    let stages = chosen_entry_points(module, options)?;
+    let entries: Vec<_> = stages.iter().map(|&(entry, _)| entry).collect();
+    let reached = calls::localize(module, &entries)?;
+    let module = reached.module.map_or(Cow::Borrowed(module), Cow::Owned);
+    let constants = Constants::new(&module, &options.specialization);
+
+    let mut functions = Vec::with_capacity(reached.functions.len());
+    for (entry, stage) in stages {
+        let built_ins = BuiltIns::new(&module, &constants, module.entry_points()[entry].function);
+        for &(id, _) in reached.functions.iter().filter(|&&(_, owner)| owner == entry) {
+            let function = module.function(id).filter(|function| !function.blocks.is_empty());
+            let function = function.ok_or(Error::Unsupported("it uses a function that it only declares"))?;
+            let mut accesses = find_accesses(&module, &constants, options, function, built_ins)?;
+            for access in &mut accesses {
+                access.word = reached.origins.get(&access.at).unwrap_or(&access.at).0;
+            }
+            functions.push(FunctionPlan { id, entry, stage, accesses });
+        }
+    }
+    Ok(Plan { module, functions })
+}
+
+/// The indices and stages of the entry points to analyse. Of several that start in one function, the first is taken.
+fn chosen_entry_points(module: &Module, options: &Options) -> Result<Vec<(usize, Stage)>, Error> {
+    let entry_points = module.entry_points();
+    let mut chosen: Vec<(usize, Stage)> = Vec::new();
+    for (index, entry) in entry_points.iter().enumerate() {
+        let stage = entry.model.and_then(Stage::of);
+        if options.entry_point.as_ref().is_some_and(|(wanted, name)| stage != Some(*wanted) || *name != entry.name) {
+            continue;
+        }
+        let stage = stage.ok_or_else(|| Error::at(module.inst(entry.at), "is no entry point of a Vulkan stage"))?;
+        match chosen.iter().find(|&&(other, _)| entry_points[other].function == entry.function) {
+            None => chosen.push((index, stage)),
+            Some(&(_, other)) if other == stage => {}
+            Some(_) => return Err(Error::Unsupported("one function is the entry point of two stages")),
+        }
+    }
+    match &options.entry_point {
+        Some((stage, name)) if chosen.is_empty() => Err(Error::NoEntryPoint(*stage, name.clone())),
+        None if chosen.is_empty() && module.functions().is_empty() && !has_graph(module) => {
+            Err(ReadError::CutShort("before any entry point or function").into())
+        }
+        _ => Ok(chosen),
+    }
+}
+
+/// A data graph is a module with no functions.
+fn has_graph(module: &Module) -> bool {
+    module.has_capability(shadersan_spirv::spirv::Capability::GraphARM)
+}
+
+fn find_accesses(
+    module: &Module,
+    constants: &Constants<'_>,
+    options: &Options,
+    function: &Function,
+    built_ins: BuiltIns,
+) -> Result<Vec<Access>, Error> {
+    let cfg = Cfg::new(module, function)?;
+    // Many functions have no dynamic index into a fixed array, and never need this.
+    let mut ranges = None;
+    let mut accesses = Vec::new();
+    for (block, span) in (0..).map(BlockId).zip(function.blocks.iter().map(|block| &block.body)) {
+        let bound = |index| {
+            let new = || Ranges::new(Values::new(module, constants, function, &cfg), built_ins);
+            ranges.get_or_insert_with(new).index(index, block)
+        };
+        let mut deriver = Deriver { module, constants, options, bound };
+        let mut position = Position::default();
+        for inst in module.span(span) {
+            position.advance(module, inst);
+            let mut too_long = false;
+            access::find(module, inst, |operand, operation, usage| {
+                let mut add = |Path { root, indices }, mut checks: CheckList| {
+                    checks.retain(|check| options.checks.contains(check.kind));
+                    if !checks.is_empty() {
+                        let at = inst.at();
+                        accesses.push(Access { at, word: at.0, position, operand, operation, usage, root, indices, checks });
+                    }
+                };
+                if usage == Use::Component {
+                    return add(Path { root: inst.id(3), indices: SmallVec::new() }, deriver.component(inst, operand));
+                }
+                let paths = origin::paths(module, inst, operand);
+                too_long |= paths.is_none();
+                for path in paths.into_iter().flatten() {
+                    let checks = deriver.path(&path, usage);
+                    add(path, checks);
+                }
+            });
+            if too_long {
+                return Err(Error::at(inst, "is too many steps away from its variable"));
+            }
+        }
+    }
+    Ok(accesses)
+}

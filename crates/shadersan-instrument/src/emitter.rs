@@ -1,0 +1,91 @@
+//! The state that is shared while one function is rewritten.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use shadersan_analysis::{Access, Check, Describer, FunctionPlan, Length, SiteVerdict, Verdict};
+use shadersan_spirv::spirv::Op;
+use shadersan_spirv::{FunctionWriter, Id, Module};
+
+use crate::context::Channel;
+use crate::record::Reporter;
+use crate::region::Region;
+use crate::{Options, Severity, Site, Slot, Witness};
+
+/// What the functions of one module add to its site table.
+pub(crate) struct Collected<'a> {
+    pub describer: Describer<'a>,
+    pub sites: Vec<Site>,
+    pub table_words: BTreeMap<Slot, u32>,
+}
+
+/// A value that is the same throughout an invocation, and so is computed once, at the start of the function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Invariant {
+    Table { set: u32 },
+    /// A field of a `Binding`, by its byte offset.
+    BindingField(Slot, usize),
+    Length(Length),
+    ArrayLength { variable: Id },
+    /// The elements of an array that fit in a range far enough to hold `end` of their bytes.
+    Fitting { range: Id, offset: u32, stride: u32, end: u32 },
+    Zero { ty: Id },
+}
+
+/// Writes the checked form of one function.
+pub(crate) struct Emitter<'a, 'b, 'm> {
+    pub code: FunctionWriter<'b, 'm>,
+    pub module: &'m Module,
+    pub options: &'a Options,
+    pub plan: &'a FunctionPlan,
+    pub channel: &'a Channel,
+    /// An entry point with no checks has none.
+    pub reporter: Option<&'a Reporter>,
+    pub collected: &'a mut Collected<'m>,
+    pub region: Region,
+    pub invariants: FxHashMap<Invariant, Id>,
+}
+
+/// Whether a check becomes code.
+pub(crate) fn is_emitted(check: &Check, options: &Options) -> bool {
+    check.test.is_some() && (options.audit || check.reason.verdict() == Verdict::Checked)
+}
+
+impl Emitter<'_, '_, '_> {
+    /// The value of an invariant. `emit` runs the first time only, and may use other invariants.
+    pub(crate) fn invariant(&mut self, key: Invariant, emit: impl FnOnce(&mut Self) -> Id) -> Id {
+        if let Some(&id) = self.invariants.get(&key) {
+            return id;
+        }
+        let was_in_prologue = self.code.write_prologue(true);
+        let id = emit(self);
+        self.code.write_prologue(was_in_prologue);
+        self.invariants.insert(key, id);
+        id
+    }
+
+    /// Adds a site to the table and gives its number.
+    pub(crate) fn add_site(&mut self, access: &Access, check: &Check, severity: Severity, witness: Witness) -> u32 {
+        let Collected { describer, sites, .. } = &mut *self.collected;
+        let place = describer.place(SiteVerdict { function: self.plan, access, check });
+        let audit = check.reason.verdict() == Verdict::Proven;
+        sites.push(Site { kind: check.kind, severity, audit, witness, place });
+        sites.len() as u32 - 1
+    }
+
+    pub(crate) fn uint(&mut self, value: u32) -> Id {
+        self.code.builder.uint(value)
+    }
+
+    /// Whether any of some conditions holds; `None` if there are none.
+    pub(crate) fn any(&mut self, conditions: impl IntoIterator<Item = Id>) -> Option<Id> {
+        conditions.into_iter().reduce(|a, b| self.code.test(Op::LogicalOr, &[a, b]))
+    }
+
+    /// `condition && !exception`.
+    pub(crate) fn unless(&mut self, condition: Id, exception: Option<Id>) -> Id {
+        let Some(exception) = exception else { return condition };
+        let allowed = self.code.test(Op::LogicalNot, &[exception]);
+        self.code.test(Op::LogicalAnd, &[condition, allowed])
+    }
+}

@@ -1,0 +1,32 @@
+//! Adds checks to a SPIR-V module: words in, words and a [`SiteTable`] out. No device is involved.
+//!
+//! The same module and [`Options`] always give the same words.
+//!
+//! - `checks` computes whether an access fails, one module for each kind of test.
+//! - `guard` makes a failing access harmless, and `region` reports it. All kinds share them.
+//! - `context` and `record` read and write the memory that `shadersan-abi` describes.
+//! - `push` finds the context's address a place among the push constants.
+
+#![forbid(unsafe_code)]
+
+mod checks;
+mod context;
+mod early_tests;
+mod emitter;
+mod guard;
+mod invocation;
+mod options;
+mod push;
+mod record;
+mod region;
+mod rewrite;
+mod sites;
+mod zero;
+
+pub use options::{Options, Robustness};
+pub use rewrite::{Instrumented, instrument, instrument_module};
+pub use shadersan_analysis::{
+    BindingInfo, Bindings, Checks, Error, Kind, Operation, Options as AnalysisOptions, Place, Slot, Stage, Tally,
+};
+pub use shadersan_spirv::{Module, ReadError, Specialization};
+pub use sites::{Fault, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};

@@ -1,0 +1,44 @@
+//! What the instrumenter is told besides the module.
+
+use crate::AnalysisOptions;
+
+/// How to instrument. The default gives a module that is right on any device and with any layout.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What to check, and what is known about the pipeline.
+    pub analysis: AnalysisOptions,
+    /// The push-constant byte, a multiple of 8, at which the context's address starts. A block of the shader's own
+    /// that reaches past it is moved into the context.
+    ///
+    /// With `None` it is 120, the last place that every device has, or else the first place after the shader's block.
+    pub context_offset: Option<u32>,
+    /// What the device does outside a storage buffer's range.
+    pub storage_buffers: Robustness,
+    /// What the device does outside a uniform buffer's range.
+    pub uniform_buffers: Robustness,
+    /// Whether null descriptors are legal, so that no access through one is a fault.
+    pub null_descriptors: bool,
+    /// Whether a fragment shader may be given `EarlyFragmentTests` where that changes no result. Reporting is a side
+    /// effect, which otherwise makes hidden fragments run. It must be false if alpha to coverage may be on.
+    pub early_fragment_tests: bool,
+    /// Whether to check proven sites too. A fault at one is a bug in the analysis.
+    pub audit: bool,
+}
+
+/// What the device does with an access outside a buffer's range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Robustness {
+    /// Anything. Checks branch round the access.
+    #[default]
+    None,
+    /// `robustBufferAccess2` is on, but the program did not ask for it. Checks rely on it instead of branching.
+    Added,
+    /// The program turned robustness on, so the access is defined. It is a warning, and its result is left alone.
+    Program,
+}
+
+impl Options {
+    pub(crate) fn robustness(&self, uniform: bool) -> Robustness {
+        if uniform { self.uniform_buffers } else { self.storage_buffers }
+    }
+}

@@ -1,0 +1,96 @@
+//! The function that writes a fault to its site's record. Each entry point has its own.
+//!
+//! ```glsl
+//! void report(uint site, uint index, uint bound, uint element, uint index_high) {
+//!     Record record = context.records[SLOT].record[site];
+//!     if (atomicAdd(record.count, atomicLoad(record.count) < COUNT_LIMIT ? 1 : 0) == 0) {
+//!         record = Record(index, bound, context.command, element, invocation, index_high);
+//!         context.records[SLOT].faulted = 1;
+//!     }
+//! }
+//! ```
+//!
+//! Only the first fault writes the witness, so its words belong together. A helper invocation's atomics and stores
+//! have no effect, so it reports nothing.
+
+use std::mem::offset_of;
+
+use shadersan_abi::{COUNT_LIMIT, Context, Header, Record};
+use shadersan_spirv::spirv::{MemoryModel, Op, Scope};
+use shadersan_spirv::{Builder, FunctionWriter, Id};
+
+use crate::context::{Channel, View};
+use crate::{Stage, invocation, record_slot};
+
+/// The facts of one fault, as 32-bit words.
+#[derive(Clone, Copy)]
+pub(crate) struct Facts {
+    pub index: Id,
+    pub bound: Id,
+    pub element: Id,
+    pub index_high: Id,
+}
+
+impl Facts {
+    pub(crate) fn to_array(self) -> [Id; 4] {
+        [self.index, self.bound, self.element, self.index_high]
+    }
+}
+
+pub(crate) struct Reporter {
+    function: Id,
+}
+
+impl Reporter {
+    /// Writes the function. The built-ins that it reads are added to `interface`.
+    pub(crate) fn new(builder: &mut Builder<'_>, channel: &Channel, stage: Stage, interface: &mut Vec<Id>) -> Self {
+        let views = channel.views;
+        let is_vulkan_model = builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
+        let scope = builder.uint(if is_vulkan_model { Scope::QueueFamily } else { Scope::Device } as u32);
+        let [zero, one, limit] = [0, 1, COUNT_LIMIT].map(|value| builder.uint(value));
+        let (relaxed, uint, quad) = (zero, builder.uint_type(32), builder.words_type(4));
+
+        let (mut code, [site, index, bound, element, index_high]) = FunctionWriter::create(builder, [uint; 5]);
+        let slot = offset_of!(Context, records) + record_slot(stage) * size_of::<u64>();
+        let records = channel.address_at(&mut code, slot);
+        let field = |code: &mut FunctionWriter<'_, '_>, view: View, offset| {
+            let stride = code.builder.uint(view.index(size_of::<Record>()));
+            let first = code.builder.uint(view.index(size_of::<Header>() + offset));
+            let scaled = code.word(Op::IMul, &[site, stride]);
+            code.word(Op::IAdd, &[scaled, first])
+        };
+
+        let count = field(&mut code, views.writable_words, offset_of!(Record, count));
+        let count = views.writable_words.element(&mut code, records, count);
+        let seen = code.word(Op::AtomicLoad, &[count, scope, relaxed]);
+        let has_room = code.test(Op::ULessThan, &[seen, limit]);
+        let step = code.word(Op::Select, &[has_room, one, zero]);
+        let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
+        let is_first = code.test(Op::IEqual, &[earlier, zero]);
+        code.selection(is_first, true, |code| {
+            let context = channel.slot.load(code);
+            let command = views.words.load_at(code, context, offset_of!(Context, command));
+            let [x, y, z] = invocation::load(code, stage, interface);
+            let quads = [
+                (offset_of!(Record, index), [index, bound, command, element]),
+                (offset_of!(Record, invocation), [x, y, z, index_high]),
+            ];
+            for (offset, words) in quads {
+                let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
+                let at = field(code, views.writable_quads, offset);
+                views.writable_quads.store(code, records, at, value);
+            }
+            let faulted = code.builder.uint(views.writable_words.index(offset_of!(Header, faulted)));
+            views.writable_words.store(code, records, faulted, one);
+        });
+        code.emit(Op::Return, &[]);
+        Self { function: code.finish() }
+    }
+
+    /// `facts` are in the order of [`Facts::to_array`].
+    pub(crate) fn call(&self, code: &mut FunctionWriter<'_, '_>, site: Id, facts: [Id; 4]) {
+        let void = code.builder.void_type();
+        let operands: Vec<_> = [self.function, site].into_iter().chain(facts).map(|id| id.0).collect();
+        code.value(Op::FunctionCall, void, &operands);
+    }
+}

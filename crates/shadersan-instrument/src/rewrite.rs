@@ -1,0 +1,208 @@
+//! The whole job, phase by phase.
+
+use shadersan_abi::ADDRESS_BYTES;
+use shadersan_analysis::{Describer, FunctionPlan, Plan, Verdict, analyze};
+use shadersan_spirv::spirv::Op;
+use shadersan_spirv::{Builder, Constants, FunctionWriter, Inst, Module};
+
+use crate::context::{Channel, Views};
+use crate::emitter::{Collected, Emitter, is_emitted};
+use crate::push::{self, AddressSlot, OwnBlock};
+use crate::record::Reporter;
+use crate::{Error, Options, SiteTable, Stage, TableEntry, Unchecked, early_tests};
+
+/// A checked module.
+#[derive(Clone, Debug)]
+pub struct Instrumented {
+    /// Its words. If it needs no check, they are the original ones.
+    pub words: Vec<u32>,
+    /// What a host needs to run it.
+    pub table: SiteTable,
+}
+
+/// Adds checks to a module that is given as words.
+pub fn instrument(words: &[u32], options: &Options) -> Result<Instrumented, Error> {
+    instrument_module(&Module::from_words(words.to_vec())?, options)
+}
+
+/// Adds checks to a module that has been read.
+pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrumented, Error> {
+    if options.context_offset.is_some_and(|offset| offset % ADDRESS_BYTES != 0) {
+        return Err(Error::Unsupported("the context's offset is no multiple of 8"));
+    }
+    let plan = analyze(original, &options.analysis)?;
+    let mut collected = Collected { describer: Describer::new(&plan), sites: Vec::new(), table_words: Default::default() };
+    let verdicts = plan.verdicts();
+    let unchecked = verdicts.iter().filter(|site| site.check.reason.verdict() == Verdict::Unchecked).map(|&site| {
+        Unchecked { kind: site.check.kind, reason: site.check.reason.to_string(), place: collected.describer.place(site) }
+    });
+    let mut table = SiteTable {
+        format: SiteTable::FORMAT,
+        module: format!("{:016x}", original.hash()),
+        unchecked: unchecked.collect(),
+        tally: verdicts.iter().map(|site| site.check.reason.verdict()).collect(),
+        ..SiteTable::default()
+    };
+
+    let entries = entries_to_rewrite(&plan, options)?;
+    let offset = options.context_offset.unwrap_or_else(|| push::default_offset(entries.iter().filter_map(|it| it.block)));
+    if entries.is_empty() {
+        return Ok(Instrumented { words: original.words().to_vec(), table });
+    }
+    let mut builder = Builder::new(&plan.module);
+    let views = Views::new(&mut builder);
+    let mut channels = Vec::new();
+    for entry in &entries {
+        let channel = Channel { views, slot: AddressSlot::new(&mut builder, entry.block, offset)? };
+        rewrite_entry(&mut builder, &plan, entry, &channel, options, &mut collected);
+        if let Some((block, true)) = channel.slot.replaces {
+            table.moved_push_bytes = table.moved_push_bytes.max(block.end);
+        }
+        channels.push((entry.index, channel));
+    }
+    if options.analysis.entry_point.is_some() {
+        remove_other_entry_points(&mut builder, entries[0].index);
+    }
+    let mut words = builder.finish();
+
+    if entries.iter().any(|entry| entry.block.is_some()) {
+        let checked = Module::from_words(words)?;
+        let mut builder = Builder::new(&checked);
+        for (entry, channel) in &channels {
+            for function in plan.functions.iter().filter(|function| function.entry == *entry) {
+                push::redirect(&mut builder, function.id, channel)?;
+            }
+        }
+        words = builder.finish();
+    }
+    table.context_offset = Some(offset);
+    table.bindings = collected.table_words.into_iter().map(|(slot, word)| TableEntry { slot, word }).collect();
+    table.sites = collected.sites;
+    Ok(Instrumented { words, table })
+}
+
+struct Entry {
+    index: usize,
+    stage: Stage,
+    block: Option<OwnBlock>,
+}
+
+fn has_code(function: &FunctionPlan, options: &Options) -> bool {
+    function.accesses.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options))
+}
+
+/// The entry points that have checks, and those whose push constants lie where the context's address will be.
+fn entries_to_rewrite(plan: &Plan<'_>, options: &Options) -> Result<Vec<Entry>, Error> {
+    let constants = Constants::new(&plan.module, &options.analysis.specialization);
+    let mut entries = Vec::new();
+    for functions in plan.functions.chunk_by(|a, b| a.entry == b.entry) {
+        let FunctionPlan { entry: index, stage, .. } = functions[0];
+        let has_checks = functions.iter().any(|function| has_code(function, options));
+        if has_checks || options.context_offset.is_some() {
+            let block = OwnBlock::find(plan, &constants, index)?;
+            if has_checks || block.zip(options.context_offset).is_some_and(|(block, offset)| block.end > offset) {
+                entries.push(Entry { index, stage, block });
+            }
+        }
+    }
+    Ok(entries)
+}
+
+fn rewrite_entry<'m>(
+    builder: &mut Builder<'m>,
+    plan: &Plan<'_>,
+    entry: &Entry,
+    channel: &Channel,
+    options: &Options,
+    collected: &mut Collected<'m>,
+) {
+    let module = builder.module();
+    let entry_point = &module.entry_points()[entry.index];
+    let functions: Vec<_> = plan.functions.iter().filter(|function| function.entry == entry.index).collect();
+    let callees = functions.iter().filter(|it| it.id != entry_point.function).filter_map(|it| module.function(it.id));
+    let calls_may_exit = callees.flat_map(|callee| module.span(&callee.span)).any(may_exit);
+
+    let mut interface = entry_point.interface.clone();
+    let has_checks = functions.iter().any(|function| has_code(function, options));
+    let reporter = has_checks.then(|| Reporter::new(builder, channel, entry.stage, &mut interface));
+    for plan in functions {
+        let Some(function) = module.function(plan.id) else { continue };
+        let mut emitter = Emitter {
+            code: FunctionWriter::rewrite(builder, function),
+            module,
+            options,
+            plan,
+            channel,
+            reporter: reporter.as_ref(),
+            collected,
+            region: Vec::new(),
+            invariants: Default::default(),
+        };
+        let mut rest = plan.accesses.as_slice();
+        for block in &function.blocks {
+            let mut accesses = rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
+            let will_split = accesses.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
+            for inst in emitter.code.open(block, will_split) {
+                if may_exit(inst) || (calls_may_exit && inst.is(Op::FunctionCall)) {
+                    emitter.end_region();
+                }
+                let passed = accesses.split_off(..accesses.iter().take_while(|access| access.at <= inst.at()).count());
+                let passed = passed.unwrap_or_default();
+                let own = &passed[passed.partition_point(|access| access.at < inst.at())..];
+                let is_checked = own.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
+                if is_checked || push::is_copy_from_block(module, inst) {
+                    emitter.guard(inst, own);
+                } else {
+                    emitter.code.copy(inst);
+                }
+            }
+            emitter.end_region();
+            emitter.code.close(block);
+        }
+        emitter.code.finish();
+    }
+
+    if has_checks && entry.stage == Stage::Fragment && options.early_fragment_tests {
+        early_tests::keep(builder, plan, entry.index);
+    }
+    // From SPIR-V 1.4 an interface lists every global that is used, and not only inputs and outputs.
+    let added = interface.split_off(entry_point.interface.len());
+    for twin in module.entry_points().iter().filter(|twin| twin.function == entry_point.function) {
+        let mut interface = [twin.interface.as_slice(), &added].concat();
+        if module.version() >= (1, 4) {
+            interface.retain(|&variable| !push::is_push_pointer(module, variable));
+            interface.push(channel.slot.variable);
+        }
+        builder.set_interface(twin, &interface);
+    }
+}
+
+/// Whether the invocation may stop here, or lose the right to write.
+fn may_exit(inst: Inst<'_>) -> bool {
+    matches!(
+        inst.op(),
+        None | Some(
+            Op::Kill
+                | Op::TerminateInvocation
+                | Op::DemoteToHelperInvocation
+                | Op::IgnoreIntersectionKHR
+                | Op::IgnoreIntersectionNV
+                | Op::TerminateRayKHR
+                | Op::TerminateRayNV
+                | Op::ReportIntersectionKHR
+                | Op::EmitMeshTasksEXT
+        )
+    )
+}
+
+/// Functions that they share with the chosen one now use variables that their interfaces lack.
+fn remove_other_entry_points(builder: &mut Builder<'_>, kept: usize) {
+    let module = builder.module();
+    let function = module.entry_points()[kept].function;
+    for other in module.entry_points().iter().filter(|other| other.at != module.entry_points()[kept].at) {
+        builder.replace(module.inst(other.at), Vec::new());
+        for mode in module.execution_modes(other.function).filter(|_| other.function != function) {
+            builder.replace(mode, Vec::new());
+        }
+    }
+}

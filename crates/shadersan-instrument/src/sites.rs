@@ -1,0 +1,154 @@
+//! The site table: what a host needs to run a checked module and to read its records.
+
+use serde::{Deserialize, Serialize};
+use shadersan_abi::{COUNT_LIMIT, Record};
+
+use crate::{Kind, Place, Slot, Stage, Tally};
+
+/// Describes one checked module.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SiteTable {
+    /// The version of this format and of the memory layouts that go with it.
+    pub format: u32,
+    /// The hash of the original module, in hex.
+    pub module: String,
+    /// The push-constant byte at which the context's address starts. A module with no sites needs no context.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_offset: Option<u32>,
+    /// How many of the program's push-constant bytes the module reads through the context, because its own block
+    /// was moved there. 0 if it was not.
+    pub moved_push_bytes: u32,
+    /// The bindings that the module looks up in their sets' tables.
+    pub bindings: Vec<TableEntry>,
+    /// One for each record, in order.
+    pub sites: Vec<Site>,
+    /// What should be checked and is not.
+    pub unchecked: Vec<Unchecked>,
+    /// How many sites have each verdict. An access with several indices counts once, but has a record for each.
+    pub tally: Tally,
+}
+
+impl SiteTable {
+    /// The current [`format`](Self::format).
+    pub const FORMAT: u32 = 1;
+}
+
+/// Where in a set's table a module expects one `Binding`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableEntry {
+    /// The set and binding.
+    #[serde(flatten)]
+    pub slot: Slot,
+    /// The word at which the entry starts.
+    pub word: u32,
+}
+
+/// How bad a finding is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// Undefined behaviour.
+    Error,
+    /// Defined, but likely a mistake.
+    Warning,
+    /// Something went unchecked.
+    Notice,
+}
+
+/// One check in the code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    /// What a fault here is.
+    pub kind: Kind,
+    /// How bad it is.
+    pub severity: Severity,
+    /// Whether the analysis proved that this cannot fail.
+    pub audit: bool,
+    /// How to read the record's index and bound.
+    pub witness: Witness,
+    /// Where it is.
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+/// What the index and the bound of a record mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Witness {
+    /// A signed 32-bit index, and a number of elements.
+    Index32,
+    /// A signed 64-bit index, and a number of elements.
+    Index64,
+    /// The byte at which the access ends, and the bound range in bytes.
+    Bytes,
+}
+
+/// An access that needs a check and has none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unchecked {
+    /// The check that is missing.
+    pub kind: Kind,
+    /// Why.
+    pub reason: String,
+    /// Where.
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+/// The figures of a record, decoded. Those that do not apply are left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// The index that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<i64>,
+    /// The number of elements that there were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bound: Option<u32>,
+    /// For an access with no index, the bytes that the range would have to hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needed_bytes: Option<u32>,
+    /// The bytes that the bound range holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range_bytes: Option<u64>,
+    /// Who faulted. The numbers are those of [`Stage`]'s built-ins, as the manual lists them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<Vec<u32>>,
+    /// Faulting executions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+}
+
+impl Site {
+    /// Decodes this site's record, if it holds a fault.
+    pub fn fault(&self, record: &Record) -> Option<Fault> {
+        if record.count == 0 {
+            return None;
+        }
+        let numbers = self.place.stage.map(crate::invocation::numbers);
+        let fault = Fault {
+            invocation: numbers.map(|numbers| record.invocation[..numbers].to_vec()),
+            count: Some(record.count.min(COUNT_LIMIT).into()),
+            ..Fault::default()
+        };
+        let bound = Some(record.bound);
+        Some(match self.witness {
+            Witness::Index32 => Fault { index: Some(record.index.cast_signed().into()), bound, ..fault },
+            Witness::Index64 => {
+                let index = u64::from(record.index_high) << 32 | u64::from(record.index);
+                Fault { index: Some(index.cast_signed()), bound, ..fault }
+            }
+            Witness::Bytes => Fault { needed_bytes: Some(record.index), range_bytes: bound.map(u64::from), ..fault },
+        })
+    }
+}
+
+/// The entry of `Context::records` through which a stage reports.
+pub fn record_slot(stage: Stage) -> usize {
+    match stage {
+        Stage::Fragment => 1,
+        Stage::TessellationControl | Stage::Task => 2,
+        Stage::TessellationEvaluation => 3,
+        Stage::Geometry => 4,
+        _ => 0,
+    }
+}

@@ -1,0 +1,41 @@
+//! A lossless model of a SPIR-V module.
+//!
+//! The words are the representation. A [`Module`] keeps them as they came and indexes them once; an [`Inst`] is a view
+//! of one instruction, decoded on demand. Instructions that the grammar does not know are carried along untouched.
+//!
+//! - [`Module`]: definitions, [`Function`]s, [`EntryPoint`]s, [`Type`]s, names and [`Decorated`] values.
+//! - [`Constants`]: the values of constants under a [`Specialization`].
+//! - [`Layout`]: byte offsets and sizes inside blocks.
+//! - [`DebugInfo`]: source files, lines and function names.
+//! - [`Builder`] and [`FunctionWriter`]: the only way to edit.
+//!
+//! Reading checks what it takes to use a module without panicking or looping. It is no validator.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod constants;
+mod debug_info;
+mod decorations;
+mod function_writer;
+mod grammar;
+mod id;
+mod instruction;
+mod layout;
+mod module;
+mod read;
+mod source_text;
+mod types;
+
+pub use builder::{Builder, Section};
+pub use constants::{Constants, Specialization, mask, sign_extend};
+pub use debug_info::{DebugInfo, Location, Position};
+pub use decorations::Decorated;
+pub use function_writer::FunctionWriter;
+pub use id::{BlockId, Id, InstId};
+pub use instruction::{Inst, encode};
+pub use layout::{Layout, Step};
+pub use module::{Block, ByteOrder, EntryPoint, Function, Module};
+pub use read::ReadError;
+pub use spirv;
+pub use types::Type;
