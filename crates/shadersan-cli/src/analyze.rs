@@ -1,0 +1,100 @@
+//! `shadersan analyze`.
+
+use std::fmt::Write as _;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use shadersan_analysis::{Describer, Kind, Options, Place, Tally, Verdict, analyze};
+use shadersan_runtime::report::{location, printable};
+use shadersan_spirv::Specialization;
+
+use crate::{BAD_INPUT, complain, input, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Print one JSON line for each site
+    #[arg(long)]
+    json: bool,
+    /// Give specialization constants their defaults, or these values and the rest their defaults
+    #[arg(long, value_name = "defaults|ID=VALUE,...", value_parser = specialization)]
+    specialize: Option<Specialization>,
+    /// SPIR-V, WGSL or GLSL
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+fn specialization(list: &str) -> Result<Specialization, String> {
+    let pair = |item: &str| {
+        let (id, value) = item.split_once('=')?;
+        let value = match value.trim() {
+            "true" => 1,
+            "false" => 0,
+            text => match text.strip_prefix("0x") {
+                Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+                None => text.parse().or_else(|_| text.parse().map(i64::cast_unsigned)).ok()?,
+            },
+        };
+        Some((id.trim().parse().ok()?, value))
+    };
+    let items = list.split(',').filter(|item| item.trim() != "defaults");
+    let values = items.map(|item| pair(item).ok_or(format!("`{item}` is not ID=VALUE with an integer or a boolean")));
+    Ok(Specialization { values: values.collect::<Result<_, _>>()?, defaults: true })
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    kind: Kind,
+    verdict: Verdict,
+    reason: String,
+    always_fails: bool,
+    input: &'a str,
+    module: &'a str,
+    #[serde(flatten)]
+    place: Place,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let options = Options { specialization: arguments.specialize.clone().unwrap_or_default(), ..Options::default() };
+    let results = input::for_each(&arguments.files, |file, module| {
+        let plan = analyze(module, &options)?;
+        let (describer, input, hash) = (Describer::new(&plan), file.to_string_lossy(), format!("{:016x}", module.hash()));
+        let lines = plan.verdicts().into_iter().map(|site| Line {
+            kind: site.check.kind,
+            verdict: site.check.reason.verdict(),
+            reason: site.check.reason.to_string(),
+            always_fails: site.check.reason.always_fails(),
+            input: &input,
+            module: &hash,
+            place: describer.place(site),
+        });
+        let lines: Vec<_> = lines.collect();
+        if arguments.json { output::json_lines(&lines) } else { text(file, &lines) }
+    });
+    let mut status = ExitCode::SUCCESS;
+    for result in results {
+        match result.map(|text| std::io::stdout().write_all(text.as_bytes())) {
+            Ok(Err(error)) if error.kind() == ErrorKind::BrokenPipe => break,
+            Ok(written) => written?,
+            Err(error) => {
+                complain(&error);
+                status = BAD_INPUT.into();
+            }
+        }
+    }
+    Ok(status)
+}
+
+fn text(file: &Path, lines: &[Line<'_>]) -> Result<String> {
+    let mut text = String::new();
+    for Line { kind, verdict, reason, always_fails, place, .. } in lines {
+        let path = place.path.as_ref().map(|path| format!(" `{}`", printable(path))).unwrap_or_default();
+        let warning = if *always_fails { "; it fails whenever it runs" } else { "" };
+        writeln!(text, "{}: {verdict} {kind}{path}: {reason}{warning}", location(place).unwrap_or_default())?;
+    }
+    let Tally { proven, checked, unchecked } = lines.iter().map(|line| line.verdict).collect();
+    writeln!(text, "{}: {proven} proven, {checked} checked, {unchecked} unchecked", printable(&file.to_string_lossy()))?;
+    Ok(text)
+}

@@ -1,0 +1,58 @@
+//! Output files that appear whole or not at all.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use tempfile::TempPath;
+
+/// Contents that are ready to take a file's place.
+pub(crate) struct Staged {
+    path: PathBuf,
+    contents: Contents,
+}
+
+enum Contents {
+    /// Written beside the file.
+    Beside(TempPath),
+    /// For a path such as `/dev/stdout`, which must be written to and not replaced.
+    Held(Vec<u8>),
+}
+
+impl Staged {
+    pub(crate) fn new(path: &Path, bytes: Vec<u8>) -> Result<Self> {
+        let stage = || -> std::io::Result<Contents> {
+            if path.symlink_metadata().is_ok_and(|existing| !existing.is_file() && !existing.is_dir()) {
+                return Ok(Contents::Held(bytes));
+            }
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+            file.write_all(&bytes)?;
+            Ok(Contents::Beside(file.into_temp_path()))
+        };
+        Ok(Self { contents: stage().with_context(|| cannot_write(path))?, path: path.to_owned() })
+    }
+
+    /// One JSON object a line.
+    pub(crate) fn json_lines<T: Serialize>(path: &Path, items: &[T]) -> Result<Self> {
+        Self::new(path, json_lines(items)?.into_bytes())
+    }
+
+    pub(crate) fn commit(self) -> Result<()> {
+        match self.contents {
+            Contents::Beside(file) => file.persist(&self.path).map_err(|error| error.error),
+            Contents::Held(bytes) => std::fs::write(&self.path, bytes),
+        }
+        .with_context(|| cannot_write(&self.path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+pub(crate) fn json_lines<T: Serialize>(items: &[T]) -> Result<String> {
+    items.iter().map(|item| Ok(serde_json::to_string(item)? + "\n")).collect()
+}

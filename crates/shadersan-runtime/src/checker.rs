@@ -1,0 +1,114 @@
+//! The state of one checked device.
+
+use std::ffi::CStr;
+use std::ptr;
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use shadersan_instrument::Module;
+
+use crate::dispatch::Instance;
+use crate::features::Abilities;
+use crate::memory::Memory;
+use crate::recording::CommandBuffer;
+use crate::registry::Registry;
+use crate::shader::{Program, Shader};
+use crate::submissions::Submissions;
+use crate::tables::{DescriptorSet, PipelineLayout, SetLayout, Template};
+
+/// The objects that were allocated from a pool, and end with it.
+pub(crate) type Pool<H> = Arc<Mutex<FxHashSet<H>>>;
+
+pub(crate) struct Checker {
+    /// The next level, for calls of our own.
+    pub device: ash::Device,
+    pub abilities: Abilities,
+    pub memory: Memory,
+    /// A layout with no sets, through which we push. Every layout has the same range, so it is compatible with all.
+    pub push_layout: vk::PipelineLayout,
+    pub submissions: Submissions,
+
+    pub buffer_sizes: Registry<u64>,
+    pub buffer_names: Registry<String>,
+    pub pipeline_names: Registry<String>,
+    pub command_buffer_names: Registry<String>,
+    pub modules: Registry<Arc<Result<Module, shadersan_instrument::ReadError>>>,
+    pub set_layouts: Registry<Arc<SetLayout>>,
+    pub pipeline_layouts: Registry<Arc<PipelineLayout>>,
+    pub templates: Registry<Arc<Template>>,
+    pub descriptor_pools: Registry<Pool<vk::DescriptorSet>>,
+    pub sets: Registry<Arc<DescriptorSet>>,
+    pub pipelines: Registry<Arc<Program>>,
+    pub shader_objects: Registry<Arc<Shader>>,
+    pub command_pools: Registry<Pool<vk::CommandBuffer>>,
+    pub command_buffers: Registry<Arc<CommandBuffer>>,
+}
+
+impl Checker {
+    /// # Safety
+    /// `device` was just made from `physical` with these abilities, and `load` gives its functions.
+    pub(crate) unsafe fn new(
+        instance: &Instance,
+        physical: vk::PhysicalDevice,
+        device: ash::Device,
+        load: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
+        abilities: Abilities,
+    ) -> Result<Self, String> {
+        let address_of = if abilities.core_addresses {
+            device.fp_v1_2().get_buffer_device_address
+        } else {
+            let load = |name: &CStr| load(name).map_or(ptr::null(), |function| function as _);
+            ash::khr::buffer_device_address::DeviceFn::load(load).get_buffer_device_address_khr
+        };
+        let memory = Memory::new(&instance.next, physical, &device, address_of).map_err(|error| error.to_string())?;
+        let ranges = [push_range(&abilities)];
+        let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
+        // SAFETY: the device is live, and the range is within its limit.
+        let push_layout = unsafe { device.create_pipeline_layout(&layout, None) }.map_err(|error| error.to_string())?;
+        Ok(Self {
+            device,
+            abilities,
+            memory,
+            push_layout,
+            submissions: Submissions::default(),
+            buffer_sizes: Registry::default(),
+            buffer_names: Registry::default(),
+            pipeline_names: Registry::default(),
+            command_buffer_names: Registry::default(),
+            modules: Registry::default(),
+            set_layouts: Registry::default(),
+            pipeline_layouts: Registry::default(),
+            templates: Registry::default(),
+            descriptor_pools: Registry::default(),
+            sets: Registry::default(),
+            pipelines: Registry::default(),
+            shader_objects: Registry::default(),
+            command_pools: Registry::default(),
+            command_buffers: Registry::default(),
+        })
+    }
+
+    /// Reports whatever has been written so far, for when no wait will follow.
+    pub(crate) fn read_all_records(&self) {
+        self.command_buffers.values().iter().for_each(|commands| commands.read_records(self));
+    }
+
+    /// # Safety
+    /// The device is idle, and no hook runs on it afterwards.
+    pub(crate) unsafe fn destroy(&self) {
+        self.submissions.finish_all(self);
+        self.read_all_records();
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.device.destroy_pipeline_layout(self.push_layout, None);
+            self.memory.destroy();
+        }
+    }
+}
+
+/// The one push-constant range that every layout is given: all bytes, for all stages.
+pub(crate) fn push_range(abilities: &Abilities) -> vk::PushConstantRange {
+    vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: abilities.push_bytes }
+}

@@ -1,0 +1,62 @@
+//! The instances and devices that came through a door, and the next level's functions for each.
+
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, LazyLock};
+
+use ash::vk::{self, Handle};
+
+use crate::checker::Checker;
+use crate::registry::Registry;
+
+pub(crate) static INSTANCES: LazyLock<Registry<Arc<Instance>>> = LazyLock::new(Registry::default);
+pub(crate) static DEVICES: LazyLock<Registry<Arc<Device>>> = LazyLock::new(Registry::default);
+
+/// The loader's dispatch pointer, which stands first in every dispatchable object. An instance shares it with its
+/// physical devices, and a device with its queues and command buffers.
+#[derive(Clone, Copy)]
+pub(crate) struct Key(u64);
+
+impl Key {
+    /// # Safety
+    /// `handle` is a live dispatchable object.
+    pub(crate) unsafe fn of(handle: impl Handle) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { *(handle.as_raw() as *const u64) })
+    }
+}
+
+impl Handle for Key {
+    const TYPE: vk::ObjectType = vk::ObjectType::UNKNOWN;
+
+    fn as_raw(self) -> u64 {
+        self.0
+    }
+
+    fn from_raw(raw: u64) -> Self {
+        Self(raw)
+    }
+}
+
+pub(crate) struct Instance {
+    pub next: ash::Instance,
+    pub next_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    pub api_version: u32,
+    /// The core function, or its extension's for a Vulkan 1.0 program.
+    pub features2: vk::PFN_vkGetPhysicalDeviceFeatures2,
+    pub properties2: vk::PFN_vkGetPhysicalDeviceProperties2,
+}
+
+pub(crate) struct Device {
+    pub next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+    pub next_destroy: vk::PFN_vkDestroyDevice,
+    /// For each hook, in order.
+    pub next: Vec<vk::PFN_vkVoidFunction>,
+    /// A device that cannot be checked has none, and its hooks only pass calls on.
+    pub checker: Option<Checker>,
+}
+
+/// The first of a command's names that a device has. An extension's name goes first, because a level below may hand
+/// out a core function that the program's API version does not allow.
+pub(crate) fn first_available(names: &[&str], load: impl Fn(&CStr) -> vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
+    names.iter().find_map(|&name| load(&CString::new(name).ok()?))
+}

@@ -1,0 +1,235 @@
+//! Turns on what the checks need, in a copy of the program's `VkDeviceCreateInfo`.
+
+use std::ffi::{CStr, c_char};
+use std::ptr;
+
+use ash::vk::{self, TaggedStructure};
+use shadersan_abi::ADDRESS_BYTES;
+use shadersan_instrument::{Robustness, Stage};
+
+use crate::chain::{Chain, array};
+use crate::dispatch::Instance;
+use crate::settings::SETTINGS;
+
+/// Extensions with which push constants reach a shader, or a shader is launched, by a way that is not hooked.
+const UNSUPPORTED: [&CStr; 7] = [
+    c"VK_AMDX_shader_enqueue",
+    c"VK_ARM_data_graph",
+    c"VK_EXT_buffer_device_address",
+    c"VK_EXT_device_generated_commands",
+    c"VK_HUAWEI_subpass_shading",
+    c"VK_NV_device_generated_commands",
+    c"VK_NV_per_stage_descriptor_set",
+];
+
+/// The push-constant bytes that devices keep in their fastest memory, at most.
+const FAST_PUSH_BYTES: u32 = 256;
+
+/// What a device can do, and what the program asked of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Abilities {
+    pub push_bytes: u32,
+    /// The push-constant byte at which the context's address starts.
+    pub context_offset: u32,
+    pub robustness: Robustness,
+    pub null_descriptors: bool,
+    /// Whether a fragment shader may read the depth that earlier fragments of its draw wrote.
+    pub ordered_attachments: bool,
+    /// Whether device addresses are a core feature and no extension.
+    pub core_addresses: bool,
+    vertex_stores: bool,
+    fragment_stores: bool,
+}
+
+impl Abilities {
+    /// Why shaders of a stage cannot report, if they cannot.
+    pub(crate) fn obstacle(&self, stage: Stage) -> Option<&'static str> {
+        match stage {
+            Stage::Compute | Stage::Task | Stage::Mesh => None,
+            Stage::Fragment => (!self.fragment_stores).then_some("the device lacks fragmentStoresAndAtomics"),
+            _ if stage.traces_rays() => Some("ray-tracing stages are not supported"),
+            _ => (!self.vertex_stores).then_some("the device lacks vertexPipelineStoresAndAtomics"),
+        }
+    }
+}
+
+/// The program's request for a device, with our additions.
+pub(crate) struct Request<'a> {
+    original: &'a vk::DeviceCreateInfo<'a>,
+    chain: Chain,
+    extensions: Vec<*const c_char>,
+    core: vk::PhysicalDeviceFeatures,
+}
+
+/// What a physical device offers.
+struct Offer<'a> {
+    instance: &'a Instance,
+    physical: vk::PhysicalDevice,
+    extensions: Vec<vk::ExtensionProperties>,
+}
+
+impl Offer<'_> {
+    fn has(&self, extension: &CStr) -> bool {
+        self.extensions.iter().any(|offered| offered.extension_name_as_c_str() == Ok(extension))
+    }
+
+    fn features<T: vk::ExtendsPhysicalDeviceFeatures2 + Default>(&self) -> T {
+        let mut features = T::default();
+        let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut features);
+        // SAFETY: the handle is the program's, and the chain is ours.
+        unsafe { (self.instance.features2)(self.physical, &mut all) };
+        features
+    }
+
+    fn properties<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self) -> T {
+        let mut properties = T::default();
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut properties);
+        // SAFETY: the handle is the program's, and the chain is ours.
+        unsafe { (self.instance.properties2)(self.physical, &mut all) };
+        properties
+    }
+}
+
+impl<'a> Request<'a> {
+    /// Fails, with the reason, if the device cannot be checked.
+    ///
+    /// # Safety
+    /// The arguments are valid for `vkCreateDevice`.
+    pub(crate) unsafe fn new(
+        instance: &Instance,
+        physical: vk::PhysicalDevice,
+        original: &'a vk::DeviceCreateInfo<'a>,
+    ) -> Result<(Self, Abilities), String> {
+        // SAFETY: the caller's promise.
+        let (mut request, properties, supported, extensions) = unsafe {
+            let chain = Chain::new(original.p_next);
+            let chained = chain.find::<vk::PhysicalDeviceFeatures2>().map(|features| &features.features);
+            let core = chained.or(original.p_enabled_features.as_ref()).copied().unwrap_or_default();
+            let extensions = array(original.pp_enabled_extension_names, original.enabled_extension_count).to_vec();
+            (
+                Self { original, chain, extensions, core },
+                instance.next.get_physical_device_properties(physical),
+                instance.next.get_physical_device_features(physical),
+                instance.next.enumerate_device_extension_properties(physical).map_err(|error| error.to_string())?,
+            )
+        };
+        let offer = Offer { instance, physical, extensions };
+        if let Some(name) = UNSUPPORTED.into_iter().find(|name| request.enables(name)) {
+            return Err(format!("it enables {}, which is not supported", name.to_string_lossy()));
+        }
+        if request.any(|group: &vk::DeviceGroupDeviceCreateInfo| u32::from(group.physical_device_count > 1)) {
+            return Err("it is a group of several devices".to_owned());
+        }
+        let version = instance.api_version.min(properties.api_version);
+        request.add_addresses(&offer, version)?;
+        request.add_device_scope(&offer)?;
+        let robustness = request.add_robustness(&offer)?;
+        request.core.vertex_pipeline_stores_and_atomics |= supported.vertex_pipeline_stores_and_atomics;
+        request.core.fragment_stores_and_atomics |= supported.fragment_stores_and_atomics;
+        if request.chain.find::<vk::PhysicalDeviceFeatures2>().is_some() {
+            request.chain.edit::<vk::PhysicalDeviceFeatures2>()?.features = request.core;
+        }
+        let push_bytes = properties.limits.max_push_constants_size;
+        let abilities = Abilities {
+            push_bytes,
+            context_offset: (push_bytes.min(FAST_PUSH_BYTES) / ADDRESS_BYTES - 1) * ADDRESS_BYTES,
+            robustness,
+            null_descriptors: request.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.null_descriptor),
+            ordered_attachments: request.any(|it: &vk::PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT| {
+                it.rasterization_order_depth_attachment_access | it.rasterization_order_stencil_attachment_access
+            }),
+            core_addresses: version >= vk::API_VERSION_1_2,
+            vertex_stores: supported.vertex_pipeline_stores_and_atomics != 0,
+            fragment_stores: supported.fragment_stores_and_atomics != 0,
+        };
+        Ok((request, abilities))
+    }
+
+    /// It points into `self`.
+    pub(crate) fn info(&self) -> vk::DeviceCreateInfo<'_> {
+        let is_chained = self.chain.find::<vk::PhysicalDeviceFeatures2>().is_some();
+        let p_enabled_features = if is_chained { ptr::null() } else { ptr::from_ref(&self.core) };
+        vk::DeviceCreateInfo { p_next: self.chain.head(), p_enabled_features, ..*self.original }
+            .enabled_extension_names(&self.extensions)
+    }
+
+    fn enables(&self, extension: &CStr) -> bool {
+        // SAFETY: each is a string of the program's or of ours.
+        self.extensions.iter().any(|&name| unsafe { CStr::from_ptr(name) } == extension)
+    }
+
+    fn enable(&mut self, extension: &'static CStr) {
+        if !self.enables(extension) {
+            self.extensions.push(extension.as_ptr());
+        }
+    }
+
+    fn any<T: TaggedStructure>(&self, bits: impl FnOnce(&T) -> vk::Bool32) -> bool {
+        self.chain.find().is_some_and(|node| bits(node) != 0)
+    }
+
+    fn add_addresses(&mut self, offer: &Offer<'_>, version: u32) -> Result<(), String> {
+        type Single<'a> = vk::PhysicalDeviceBufferDeviceAddressFeatures<'a>;
+        let needed = [(vk::API_VERSION_1_2, vk::KHR_BUFFER_DEVICE_ADDRESS_NAME), (vk::API_VERSION_1_1, vk::KHR_DEVICE_GROUP_NAME)];
+        for (_, extension) in needed.into_iter().filter(|&(core, _)| version < core) {
+            if !offer.has(extension) {
+                return Err(format!("it lacks {}", extension.to_string_lossy()));
+            }
+            self.enable(extension);
+        }
+        if offer.features::<Single>().buffer_device_address == 0 {
+            return Err("it lacks bufferDeviceAddress".to_owned());
+        }
+        // A feature may be named once only.
+        if self.chain.find::<vk::PhysicalDeviceVulkan12Features>().is_some() {
+            self.chain.edit::<vk::PhysicalDeviceVulkan12Features>()?.buffer_device_address = vk::TRUE;
+        } else {
+            self.chain.edit::<Single>()?.buffer_device_address = vk::TRUE;
+        }
+        Ok(())
+    }
+
+    /// With the Vulkan memory model on, the atomics of a module that does not use it need one more feature.
+    fn add_device_scope(&mut self, offer: &Offer<'_>) -> Result<(), String> {
+        type Single<'a> = vk::PhysicalDeviceVulkanMemoryModelFeatures<'a>;
+        let offered = || offer.features::<Single>().vulkan_memory_model_device_scope;
+        if self.any(|it: &vk::PhysicalDeviceVulkan12Features| it.vulkan_memory_model) {
+            self.chain.edit::<vk::PhysicalDeviceVulkan12Features>()?.vulkan_memory_model_device_scope |= offered();
+        } else if self.any(|it: &Single| it.vulkan_memory_model) {
+            self.chain.edit::<Single>()?.vulkan_memory_model_device_scope |= offered();
+        }
+        Ok(())
+    }
+
+    fn add_robustness(&mut self, offer: &Offer<'_>) -> Result<Robustness, String> {
+        type Robust<'a> = vk::PhysicalDeviceRobustness2FeaturesEXT<'a>;
+        if self.core.robust_buffer_access != 0 {
+            return Ok(Robustness::Program);
+        }
+        macro_rules! updates_after_bind {
+            ($features:ty) => {
+                self.any(|it: &$features| {
+                    it.descriptor_binding_uniform_buffer_update_after_bind
+                        | it.descriptor_binding_storage_buffer_update_after_bind
+                        | it.descriptor_binding_uniform_texel_buffer_update_after_bind
+                        | it.descriptor_binding_storage_texel_buffer_update_after_bind
+                })
+            };
+        }
+        let is_forbidden = (updates_after_bind!(vk::PhysicalDeviceVulkan12Features)
+            || updates_after_bind!(vk::PhysicalDeviceDescriptorIndexingFeatures))
+            && offer.properties::<vk::PhysicalDeviceDescriptorIndexingProperties>().robust_buffer_access_update_after_bind == 0;
+        // Robustness can change the size of the descriptors that such programs write themselves.
+        let writes_descriptors = self.enables(vk::EXT_DESCRIPTOR_BUFFER_NAME) || self.enables(c"VK_EXT_descriptor_heap");
+        let extension = [vk::EXT_ROBUSTNESS2_NAME, c"VK_KHR_robustness2"].into_iter().find(|name| offer.has(name));
+        match extension.filter(|_| !SETTINGS.branch && !is_forbidden && !writes_descriptors) {
+            Some(extension) if offer.features::<Robust>().robust_buffer_access2 != 0 => {
+                self.enable(extension);
+                self.core.robust_buffer_access = vk::TRUE;
+                self.chain.edit::<Robust>()?.robust_buffer_access2 = vk::TRUE;
+                Ok(Robustness::Added)
+            }
+            _ => Ok(Robustness::None),
+        }
+    }
+}

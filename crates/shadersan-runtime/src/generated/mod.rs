@@ -1,0 +1,4 @@
+//! Tables from `vk.xml`.
+
+pub(crate) mod actions;
+pub(crate) mod structures;

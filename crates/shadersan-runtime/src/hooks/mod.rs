@@ -1,0 +1,233 @@
+//! The device commands that are hooked.
+//!
+//! Each line of the table below makes an `extern "system"` function. It finds the device, and calls the method of
+//! [`Checker`](crate::checker::Checker) with the same name, giving it the next level's function first. The arguments
+//! are the program's, so they are valid for the command; every `unsafe` block in the hooks rests on that.
+
+#![allow(clippy::too_many_arguments, reason = "the parameters are Vulkan's")]
+
+mod binding;
+mod command;
+mod descriptor;
+mod object;
+mod pipeline;
+mod queue;
+mod shader_object;
+
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ash::vk;
+
+use crate::report::{Finding, sink};
+
+pub(crate) struct Hook {
+    /// The command's names, those of extensions first.
+    pub names: &'static [&'static str],
+    pub function: *const (),
+}
+
+/// Every hook, in the order of `Device::next`.
+pub(crate) fn all() -> impl Iterator<Item = &'static Hook> {
+    HOOKS.iter().chain(crate::generated::actions::HOOKS)
+}
+
+/// What a command returns when it cannot be carried out.
+pub(crate) trait Failure {
+    const FAILURE: Self;
+}
+
+impl Failure for () {
+    const FAILURE: Self = ();
+}
+
+impl Failure for vk::Result {
+    const FAILURE: Self = Self::ERROR_UNKNOWN;
+}
+
+/// Keeps a panic of ours from crossing into the program.
+#[inline]
+pub(crate) fn contained<T: Failure>(hook: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(hook)).unwrap_or_else(|_| {
+        sink::report(Finding::notice("a Vulkan command failed because of a bug in shadersan".to_owned()));
+        T::FAILURE
+    })
+}
+
+/// Makes the functions of a table whose first hook is at `$base` in `Device::next`. `$body` runs for a checked device.
+macro_rules! trampolines {
+    ($base:expr; $(
+        $hook:ident [$($name:literal),+] ($first:ident: $first_type:ty $(, $parameter:ident: $type:ty)*) $(-> $result:ty)?
+        => |$checker:ident, $next:ident| $body:expr;
+    )*) => {
+        #[allow(non_camel_case_types)]
+        enum Position { $($hook),* }
+
+        pub(crate) const HOOKS: &[$crate::hooks::Hook] =
+            &[$($crate::hooks::Hook { names: &[$($name),+], function: $hook as *const () }),*];
+
+        $(#[allow(non_snake_case)]
+        unsafe extern "system" fn $hook($first: $first_type $(, $parameter: $type)*) $(-> $result)? {
+            type Next = Option<unsafe extern "system" fn($first_type $(, $type)*) $(-> $result)?>;
+            // SAFETY: the arguments are valid for this command, and `next` was loaded by one of its names.
+            $crate::hooks::contained(|| unsafe {
+                let call = |device: &::std::sync::Arc<$crate::dispatch::Device>| {
+                    let next = device.next[$base + Position::$hook as usize];
+                    let $next = ::std::mem::transmute::<::ash::vk::PFN_vkVoidFunction, Next>(next)?;
+                    Some(match &device.checker {
+                        Some($checker) => $body,
+                        None => $next($first $(, $parameter)*),
+                    })
+                };
+                let result = $crate::dispatch::DEVICES.with($crate::dispatch::Key::of($first), call);
+                result.flatten().unwrap_or($crate::hooks::Failure::FAILURE)
+            })
+        })*
+    };
+}
+pub(crate) use trampolines;
+
+/// The table of draws and dispatches. Their arguments are only passed on.
+macro_rules! actions {
+    ($($point:ident $hook:ident [$($name:literal),+] ($($parameter:ident: $type:ty),*);)*) => {
+        $crate::hooks::trampolines! {
+            $crate::hooks::HOOKS.len();
+            $($hook [$($name),+] (commands: ::ash::vk::CommandBuffer $(, $parameter: $type)*) => |checker, next| {
+                if checker.before_launch(commands, $crate::recording::BindPoint::$point, stringify!($hook)) {
+                    next(commands $(, $parameter)*);
+                }
+            };)*
+        }
+    };
+}
+pub(crate) use actions;
+
+macro_rules! hooks {
+    ($($hook:ident [$($name:literal),+] ($($parameter:ident: $type:ty),+) $(-> $result:ty)?;)*) => {
+        trampolines! {
+            0;
+            $($hook [$($name),+] ($($parameter: $type),+) $(-> $result)?
+                => |checker, next| checker.$hook(next, $($parameter),+);)*
+        }
+    };
+}
+
+/// The program's allocation callbacks, which are only passed on.
+type Callbacks<'a> = *const vk::AllocationCallbacks<'a>;
+
+hooks! {
+    create_buffer ["vkCreateBuffer"]
+        (device: vk::Device, info: *const vk::BufferCreateInfo, callbacks: Callbacks, out: *mut vk::Buffer) -> vk::Result;
+    destroy_buffer ["vkDestroyBuffer"] (device: vk::Device, buffer: vk::Buffer, callbacks: Callbacks);
+    create_shader_module ["vkCreateShaderModule"]
+        (device: vk::Device, info: *const vk::ShaderModuleCreateInfo, callbacks: Callbacks, out: *mut vk::ShaderModule)
+        -> vk::Result;
+    destroy_shader_module ["vkDestroyShaderModule"] (device: vk::Device, module: vk::ShaderModule, callbacks: Callbacks);
+    set_object_name ["vkSetDebugUtilsObjectNameEXT"]
+        (device: vk::Device, info: *const vk::DebugUtilsObjectNameInfoEXT) -> vk::Result;
+
+    create_set_layout ["vkCreateDescriptorSetLayout"]
+        (device: vk::Device, info: *const vk::DescriptorSetLayoutCreateInfo, callbacks: Callbacks,
+            out: *mut vk::DescriptorSetLayout) -> vk::Result;
+    destroy_set_layout ["vkDestroyDescriptorSetLayout"]
+        (device: vk::Device, layout: vk::DescriptorSetLayout, callbacks: Callbacks);
+    create_pipeline_layout ["vkCreatePipelineLayout"]
+        (device: vk::Device, info: *const vk::PipelineLayoutCreateInfo, callbacks: Callbacks, out: *mut vk::PipelineLayout)
+        -> vk::Result;
+    destroy_pipeline_layout ["vkDestroyPipelineLayout"]
+        (device: vk::Device, layout: vk::PipelineLayout, callbacks: Callbacks);
+    allocate_sets ["vkAllocateDescriptorSets"]
+        (device: vk::Device, info: *const vk::DescriptorSetAllocateInfo, out: *mut vk::DescriptorSet) -> vk::Result;
+    free_sets ["vkFreeDescriptorSets"]
+        (device: vk::Device, pool: vk::DescriptorPool, count: u32, sets: *const vk::DescriptorSet) -> vk::Result;
+    reset_descriptor_pool ["vkResetDescriptorPool"]
+        (device: vk::Device, pool: vk::DescriptorPool, flags: vk::DescriptorPoolResetFlags) -> vk::Result;
+    destroy_descriptor_pool ["vkDestroyDescriptorPool"] (device: vk::Device, pool: vk::DescriptorPool, callbacks: Callbacks);
+    update_sets ["vkUpdateDescriptorSets"]
+        (device: vk::Device, write_count: u32, writes: *const vk::WriteDescriptorSet, copy_count: u32,
+            copies: *const vk::CopyDescriptorSet);
+    create_template ["vkCreateDescriptorUpdateTemplateKHR", "vkCreateDescriptorUpdateTemplate"]
+        (device: vk::Device, info: *const vk::DescriptorUpdateTemplateCreateInfo, callbacks: Callbacks,
+            out: *mut vk::DescriptorUpdateTemplate) -> vk::Result;
+    destroy_template ["vkDestroyDescriptorUpdateTemplateKHR", "vkDestroyDescriptorUpdateTemplate"]
+        (device: vk::Device, template: vk::DescriptorUpdateTemplate, callbacks: Callbacks);
+    update_set_with_template ["vkUpdateDescriptorSetWithTemplateKHR", "vkUpdateDescriptorSetWithTemplate"]
+        (device: vk::Device, set: vk::DescriptorSet, template: vk::DescriptorUpdateTemplate, data: *const c_void);
+
+    create_compute_pipelines ["vkCreateComputePipelines"]
+        (device: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const vk::ComputePipelineCreateInfo,
+            callbacks: Callbacks, out: *mut vk::Pipeline) -> vk::Result;
+    create_graphics_pipelines ["vkCreateGraphicsPipelines"]
+        (device: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const vk::GraphicsPipelineCreateInfo,
+            callbacks: Callbacks, out: *mut vk::Pipeline) -> vk::Result;
+    create_ray_pipelines ["vkCreateRayTracingPipelinesKHR"]
+        (device: vk::Device, deferred: vk::DeferredOperationKHR, cache: vk::PipelineCache, count: u32,
+            infos: *const vk::RayTracingPipelineCreateInfoKHR, callbacks: Callbacks, out: *mut vk::Pipeline) -> vk::Result;
+    create_ray_pipelines_nv ["vkCreateRayTracingPipelinesNV"]
+        (device: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const vk::RayTracingPipelineCreateInfoNV,
+            callbacks: Callbacks, out: *mut vk::Pipeline) -> vk::Result;
+    destroy_pipeline ["vkDestroyPipeline"] (device: vk::Device, pipeline: vk::Pipeline, callbacks: Callbacks);
+    create_shaders ["vkCreateShadersEXT"]
+        (device: vk::Device, count: u32, infos: *const vk::ShaderCreateInfoEXT, callbacks: Callbacks,
+            out: *mut vk::ShaderEXT) -> vk::Result;
+    destroy_shader ["vkDestroyShaderEXT"] (device: vk::Device, shader: vk::ShaderEXT, callbacks: Callbacks);
+    get_shader_binary ["vkGetShaderBinaryDataEXT"]
+        (device: vk::Device, shader: vk::ShaderEXT, size: *mut usize, data: *mut c_void) -> vk::Result;
+
+    allocate_command_buffers ["vkAllocateCommandBuffers"]
+        (device: vk::Device, info: *const vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> vk::Result;
+    free_command_buffers ["vkFreeCommandBuffers"]
+        (device: vk::Device, pool: vk::CommandPool, count: u32, buffers: *const vk::CommandBuffer);
+    reset_command_pool ["vkResetCommandPool"]
+        (device: vk::Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> vk::Result;
+    destroy_command_pool ["vkDestroyCommandPool"] (device: vk::Device, pool: vk::CommandPool, callbacks: Callbacks);
+    reset_command_buffer ["vkResetCommandBuffer"]
+        (commands: vk::CommandBuffer, flags: vk::CommandBufferResetFlags) -> vk::Result;
+    begin_command_buffer ["vkBeginCommandBuffer"]
+        (commands: vk::CommandBuffer, info: *const vk::CommandBufferBeginInfo) -> vk::Result;
+    end_command_buffer ["vkEndCommandBuffer"] (commands: vk::CommandBuffer) -> vk::Result;
+    execute_commands ["vkCmdExecuteCommands"]
+        (commands: vk::CommandBuffer, count: u32, secondaries: *const vk::CommandBuffer);
+    begin_rendering ["vkCmdBeginRenderingKHR", "vkCmdBeginRendering"]
+        (commands: vk::CommandBuffer, info: *const vk::RenderingInfo);
+    begin_label ["vkCmdBeginDebugUtilsLabelEXT"] (commands: vk::CommandBuffer, label: *const vk::DebugUtilsLabelEXT);
+    end_label ["vkCmdEndDebugUtilsLabelEXT"] (commands: vk::CommandBuffer);
+
+    bind_pipeline ["vkCmdBindPipeline"] (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, pipeline: vk::Pipeline);
+    bind_shaders ["vkCmdBindShadersEXT"]
+        (commands: vk::CommandBuffer, count: u32, stages: *const vk::ShaderStageFlags, shaders: *const vk::ShaderEXT);
+    bind_sets ["vkCmdBindDescriptorSets"]
+        (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first: u32, count: u32,
+            sets: *const vk::DescriptorSet, offset_count: u32, offsets: *const u32);
+    bind_sets2 ["vkCmdBindDescriptorSets2KHR", "vkCmdBindDescriptorSets2"]
+        (commands: vk::CommandBuffer, info: *const vk::BindDescriptorSetsInfoKHR);
+    push_set ["vkCmdPushDescriptorSetKHR", "vkCmdPushDescriptorSet"]
+        (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32, count: u32,
+            writes: *const vk::WriteDescriptorSet);
+    push_set2 ["vkCmdPushDescriptorSet2KHR", "vkCmdPushDescriptorSet2"]
+        (commands: vk::CommandBuffer, info: *const vk::PushDescriptorSetInfoKHR);
+    push_set_with_template ["vkCmdPushDescriptorSetWithTemplateKHR", "vkCmdPushDescriptorSetWithTemplate"]
+        (commands: vk::CommandBuffer, template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, set: u32,
+            data: *const c_void);
+    push_set_with_template2 ["vkCmdPushDescriptorSetWithTemplate2KHR", "vkCmdPushDescriptorSetWithTemplate2"]
+        (commands: vk::CommandBuffer, info: *const vk::PushDescriptorSetWithTemplateInfoKHR);
+    push_constants ["vkCmdPushConstants"]
+        (commands: vk::CommandBuffer, layout: vk::PipelineLayout, stages: vk::ShaderStageFlags, offset: u32, size: u32,
+            values: *const c_void);
+    push_constants2 ["vkCmdPushConstants2KHR", "vkCmdPushConstants2"]
+        (commands: vk::CommandBuffer, info: *const vk::PushConstantsInfoKHR);
+
+    queue_submit ["vkQueueSubmit"]
+        (queue: vk::Queue, count: u32, submits: *const vk::SubmitInfo, fence: vk::Fence) -> vk::Result;
+    queue_submit2 ["vkQueueSubmit2KHR", "vkQueueSubmit2"]
+        (queue: vk::Queue, count: u32, submits: *const vk::SubmitInfo2, fence: vk::Fence) -> vk::Result;
+    queue_wait_idle ["vkQueueWaitIdle"] (queue: vk::Queue) -> vk::Result;
+    device_wait_idle ["vkDeviceWaitIdle"] (device: vk::Device) -> vk::Result;
+    wait_for_fences ["vkWaitForFences"]
+        (device: vk::Device, count: u32, fences: *const vk::Fence, all: vk::Bool32, timeout: u64) -> vk::Result;
+    get_fence_status ["vkGetFenceStatus"] (device: vk::Device, fence: vk::Fence) -> vk::Result;
+    wait_semaphores ["vkWaitSemaphoresKHR", "vkWaitSemaphores"]
+        (device: vk::Device, info: *const vk::SemaphoreWaitInfo, timeout: u64) -> vk::Result;
+    get_semaphore_value ["vkGetSemaphoreCounterValueKHR", "vkGetSemaphoreCounterValue"]
+        (device: vk::Device, semaphore: vk::Semaphore, value: *mut u64) -> vk::Result;
+}

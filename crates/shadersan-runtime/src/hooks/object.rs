@@ -1,0 +1,92 @@
+//! Buffers, shader modules and debug names. These are only remembered.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+
+use super::Callbacks;
+use crate::checker::Checker;
+use crate::registry::Registry;
+use crate::shader::read_module;
+
+/// Remembers an object if the driver made it.
+///
+/// # Safety
+/// After success, `out` holds the handle.
+pub(super) unsafe fn remember<H: Handle + Copy, V>(
+    result: vk::Result,
+    out: *const H,
+    registry: &Registry<V>,
+    describe: impl FnOnce() -> V,
+) -> vk::Result {
+    if result == vk::Result::SUCCESS {
+        // SAFETY: the caller's promise.
+        registry.insert(unsafe { *out }, describe());
+    }
+    result
+}
+
+impl Checker {
+    pub(super) unsafe fn create_buffer(
+        &self,
+        next: vk::PFN_vkCreateBuffer,
+        device: vk::Device,
+        info: *const vk::BufferCreateInfo<'_>,
+        callbacks: Callbacks<'_>,
+        out: *mut vk::Buffer,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        unsafe { remember(next(device, info, callbacks, out), out, &self.buffer_sizes, || (*info).size) }
+    }
+
+    pub(super) unsafe fn destroy_buffer(&self, next: vk::PFN_vkDestroyBuffer, device: vk::Device, buffer: vk::Buffer, callbacks: Callbacks<'_>) {
+        self.buffer_sizes.remove(buffer);
+        self.buffer_names.remove(buffer);
+        // SAFETY: the program's arguments.
+        unsafe { next(device, buffer, callbacks) }
+    }
+
+    /// A module is instrumented when a pipeline is made from it, since only then is it specialized.
+    pub(super) unsafe fn create_shader_module(
+        &self,
+        next: vk::PFN_vkCreateShaderModule,
+        device: vk::Device,
+        info: *const vk::ShaderModuleCreateInfo<'_>,
+        callbacks: Callbacks<'_>,
+        out: *mut vk::ShaderModule,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        unsafe {
+            let read = || Arc::new(read_module((*info).p_code, (*info).code_size));
+            remember(next(device, info, callbacks, out), out, &self.modules, read)
+        }
+    }
+
+    pub(super) unsafe fn destroy_shader_module(&self, next: vk::PFN_vkDestroyShaderModule, device: vk::Device, module: vk::ShaderModule, callbacks: Callbacks<'_>) {
+        self.modules.remove(module);
+        // SAFETY: the program's arguments.
+        unsafe { next(device, module, callbacks) }
+    }
+
+    pub(super) unsafe fn set_object_name(
+        &self,
+        next: vk::PFN_vkSetDebugUtilsObjectNameEXT,
+        device: vk::Device,
+        info: *const vk::DebugUtilsObjectNameInfoEXT<'_>,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        let (result, info, name) = unsafe { (next(device, info), &*info, (*info).object_name_as_c_str()) };
+        let names = match info.object_type {
+            vk::ObjectType::BUFFER => &self.buffer_names,
+            vk::ObjectType::PIPELINE => &self.pipeline_names,
+            vk::ObjectType::COMMAND_BUFFER => &self.command_buffer_names,
+            _ => return result,
+        };
+        let handle = crate::dispatch::Key::from_raw(info.object_handle);
+        match name.filter(|name| !name.is_empty()) {
+            Some(name) => names.insert(handle, name.to_string_lossy().into_owned()),
+            None => names.remove(handle),
+        }
+        result
+    }
+}

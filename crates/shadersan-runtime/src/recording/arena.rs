@@ -1,0 +1,39 @@
+//! Memory for the contexts of one recording.
+
+use ash::prelude::VkResult;
+use shadersan_abi::ALIGNMENT;
+
+use crate::memory::{Block, Flow, Memory};
+
+/// Blocks double from the first size to the last, so that short recordings stay small.
+const FIRST_BLOCK_BYTES: usize = 1 << 10;
+const LARGEST_BLOCK_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub(super) struct Arena {
+    blocks: Vec<Block>,
+    /// The bytes of the last block that are taken.
+    used: usize,
+}
+
+impl Arena {
+    /// Stores some pieces end to end, and gives their address.
+    pub(super) fn store(&mut self, memory: &Memory, pieces: &[&[u8]]) -> VkResult<u64> {
+        let bytes: usize = pieces.iter().map(|piece| piece.len()).sum();
+        let size = self.blocks.last().map_or(0, Block::size);
+        if self.used + bytes > size || self.blocks.is_empty() {
+            let size = (2 * size).clamp(FIRST_BLOCK_BYTES, LARGEST_BLOCK_BYTES);
+            self.blocks.push(memory.allocate(Flow::ToDevice, size.max(bytes))?);
+            self.used = 0;
+        }
+        let last = self.blocks.len() - 1;
+        let block = &mut self.blocks[last];
+        let address = block.address() + self.used as u64;
+        for piece in pieces {
+            block.write(self.used, piece);
+            self.used += piece.len();
+        }
+        self.used = self.used.next_multiple_of(ALIGNMENT);
+        Ok(address)
+    }
+}

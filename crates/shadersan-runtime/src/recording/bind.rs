@@ -1,0 +1,138 @@
+//! What is bound at each bind point.
+
+use std::sync::Arc;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use shadersan_instrument::Stage;
+use smallvec::SmallVec;
+
+use super::Recording;
+use crate::checker::Checker;
+use crate::shader::{Shader, stages};
+use crate::tables::{DescriptorSet, SetLayout};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BindPoint {
+    Graphics,
+    Compute,
+    RayTracing,
+}
+
+impl BindPoint {
+    pub(super) const ALL: [Self; 3] = [Self::Graphics, Self::Compute, Self::RayTracing];
+    pub(super) const COUNT: usize = Self::ALL.len();
+
+    pub(crate) fn of(point: vk::PipelineBindPoint) -> Option<Self> {
+        match point {
+            vk::PipelineBindPoint::GRAPHICS => Some(Self::Graphics),
+            vk::PipelineBindPoint::COMPUTE => Some(Self::Compute),
+            vk::PipelineBindPoint::RAY_TRACING_KHR => Some(Self::RayTracing),
+            _ => None,
+        }
+    }
+
+    /// The bind points that some stages belong to.
+    pub(crate) fn of_stages(stages: vk::ShaderStageFlags) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |point| stages.intersects(point.stages()))
+    }
+
+    pub(super) fn stages(self) -> vk::ShaderStageFlags {
+        use vk::ShaderStageFlags as Flags;
+        match self {
+            Self::Graphics => Flags::ALL_GRAPHICS | Flags::TASK_EXT | Flags::MESH_EXT | Flags::CLUSTER_CULLING_HUAWEI,
+            Self::Compute => Flags::COMPUTE,
+            Self::RayTracing => {
+                let hits = Flags::INTERSECTION_KHR | Flags::ANY_HIT_KHR | Flags::CLOSEST_HIT_KHR;
+                hits | Flags::RAYGEN_KHR | Flags::MISS_KHR | Flags::CALLABLE_KHR
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Bound {
+    /// A place in `Recording::programs`. After a change of shader objects, the next command fills it in.
+    pub program: Option<u32>,
+    pub shader_objects: Vec<Arc<Shader>>,
+    /// For each set number, a place in `Recording::sets`.
+    pub sets: SmallVec<[Option<u32>; 8]>,
+}
+
+pub(super) struct BoundSet {
+    pub set: Arc<DescriptorSet>,
+    /// Where its offsets start in `Recording::dynamic_offsets`.
+    pub first_offset: u32,
+    /// Whether it holds push descriptors.
+    is_pushed: bool,
+}
+
+impl Recording {
+    pub(crate) fn bind_pipeline(&mut self, checker: &Checker, point: BindPoint, pipeline: vk::Pipeline) {
+        let program = *self.pipelines.entry(pipeline).or_insert_with(|| {
+            self.programs.push(checker.pipelines.get(pipeline)?.into());
+            Some(self.programs.len() as u32 - 1)
+        });
+        let bound = &mut self.bound[point as usize];
+        bound.program = program;
+        bound.shader_objects.clear();
+    }
+
+    /// `shader` is `None` for no shader, and for one with no checks.
+    pub(crate) fn bind_shader(&mut self, stage: vk::ShaderStageFlags, shader: Option<Arc<Shader>>) {
+        let point = if stage == vk::ShaderStageFlags::COMPUTE { BindPoint::Compute } else { BindPoint::Graphics };
+        let (bound, stage): (_, Option<Stage>) = (&mut self.bound[point as usize], stages(stage).next());
+        bound.program = None;
+        bound.shader_objects.retain(|bound| Some(bound.stage) != stage);
+        bound.shader_objects.extend(shader);
+    }
+
+    pub(crate) fn bind_sets(
+        &mut self,
+        checker: &Checker,
+        point: BindPoint,
+        first: u32,
+        sets: &[vk::DescriptorSet],
+        mut offsets: &[u32],
+    ) -> VkResult<()> {
+        for (number, &handle) in (first..).zip(sets) {
+            let Some(mut set) = checker.sets.get(handle) else { continue };
+            let first_offset = self.dynamic_offsets.len() as u32;
+            if let Some(own @ [_, ..]) = offsets.split_off(..set.layout.dynamic_offsets as usize) {
+                self.dynamic_offsets.extend(own);
+                set = set.clipped(&checker.memory, own)?.map_or(set, Arc::new);
+            }
+            self.place(point, number, BoundSet { set, first_offset, is_pushed: false });
+        }
+        Ok(())
+    }
+
+    /// Binds a set that starts as what was pushed before, and is then changed by `update`.
+    pub(crate) fn push_set(
+        &mut self,
+        checker: &Checker,
+        point: BindPoint,
+        (number, layout): (u32, &Arc<SetLayout>),
+        update: impl FnOnce(&DescriptorSet),
+    ) -> VkResult<()> {
+        let before = self.bound[point as usize].sets.get(number as usize).copied().flatten().map(|at| &self.sets[at as usize]);
+        let set = match before.filter(|before| before.is_pushed && before.set.layout.is_like(layout)) {
+            Some(before) => before.set.duplicate(&checker.memory),
+            None => DescriptorSet::new(&checker.memory, Arc::clone(layout), 0),
+        }?;
+        update(&set);
+        self.place(point, number, BoundSet { set: Arc::new(set), first_offset: 0, is_pushed: true });
+        Ok(())
+    }
+
+    fn place(&mut self, point: BindPoint, number: u32, set: BoundSet) {
+        let bound = &mut self.bound[point as usize].sets;
+        bound.resize(bound.len().max(number as usize + 1), None);
+        bound[number as usize] = Some(self.sets.len() as u32);
+        self.sets.push(set);
+    }
+
+    pub(crate) fn push_constants(&mut self, stages: vk::ShaderStageFlags, offset: u32, values: &[u8]) {
+        self.push_constants.record(stages, offset as usize, values);
+    }
+}

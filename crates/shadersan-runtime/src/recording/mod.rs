@@ -1,0 +1,143 @@
+//! What we add to a command buffer, and what we remember of it until its records are read.
+
+mod arena;
+mod bind;
+mod launch;
+mod push;
+mod readback;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use self::arena::Arena;
+pub(crate) use self::bind::BindPoint;
+use self::bind::{Bound, BoundSet};
+use self::launch::{Command, Prepared};
+use self::push::PushConstants;
+use self::readback::Records;
+use crate::checker::Checker;
+
+/// Tells one recording of a command buffer from the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Generation(u64);
+
+pub(crate) struct CommandBuffer {
+    pub handle: vk::CommandBuffer,
+    pub is_primary: bool,
+    generation: AtomicU64,
+    /// The program records on one thread at a time, so this is contended only by a readback.
+    pub recording: Mutex<Recording>,
+}
+
+/// A label that is or was open, by its place in [`Recording::labels`].
+type Label = Option<u32>;
+
+#[derive(Default)]
+pub(crate) struct Recording {
+    bound: [Bound; BindPoint::COUNT],
+    push_constants: PushConstants,
+    arena: Arena,
+    /// Every program that was bound, and for pipelines, where each is in that list.
+    programs: Vec<Prepared>,
+    pipelines: FxHashMap<vk::Pipeline, Option<u32>>,
+    /// Every binding of a set, and the dynamic offsets that came with them.
+    sets: Vec<BoundSet>,
+    dynamic_offsets: Vec<u32>,
+    /// Each shader's records, and where they are in that list by the shader's address.
+    records: Vec<Records>,
+    records_by_shader: FxHashMap<usize, usize>,
+    /// How many draws and dispatches there were, and those of them that are checked.
+    launches: u32,
+    commands: Vec<Command>,
+    /// For each checked command, which of `sets` it had bound.
+    command_sets: Vec<Option<u32>>,
+    /// Every label with the one around it, and the innermost that is open.
+    labels: Vec<(String, Label)>,
+    label: Label,
+    secondaries: Vec<(Arc<CommandBuffer>, Generation, Label)>,
+    /// Whether the last render pass that began here is left suspended, and whether one was resumed.
+    suspends: Option<bool>,
+    resumes: bool,
+    /// Why a command was left out. The recording then ends with that error.
+    pub failure: Option<vk::Result>,
+    /// How many executions may still be running.
+    pending: u32,
+}
+
+impl CommandBuffer {
+    pub(crate) fn new(handle: vk::CommandBuffer, is_primary: bool) -> Self {
+        Self { handle, is_primary, generation: AtomicU64::new(0), recording: Mutex::default() }
+    }
+
+    pub(crate) fn generation(&self) -> Generation {
+        Generation(self.generation.load(Ordering::Relaxed))
+    }
+
+    /// Reads what is left, and forgets the recording. The program may do this only once no execution is running.
+    pub(crate) fn reset(&self, checker: &Checker) {
+        let recording = &mut *self.recording.lock();
+        recording.pending = 0;
+        recording.read_records(checker, self.handle, &[]);
+        self.generation.fetch_add(1, Ordering::Relaxed);
+        // The lists that grow with every command keep their memory.
+        fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
+            list.clear();
+            std::mem::take(list)
+        }
+        *recording = Recording {
+            sets: emptied(&mut recording.sets),
+            commands: emptied(&mut recording.commands),
+            command_sets: emptied(&mut recording.command_sets),
+            ..Recording::default()
+        };
+    }
+
+    /// Notes that an execution starts, if it has anything to read.
+    pub(crate) fn submitted(&self) -> Option<Generation> {
+        let mut recording = self.recording.lock();
+        recording.is_checked().then(|| {
+            recording.pending += 1;
+            recording.secondaries.iter().for_each(|(secondary, ..)| _ = secondary.submitted());
+            self.generation()
+        })
+    }
+}
+
+impl Recording {
+    fn is_checked(&self) -> bool {
+        !self.commands.is_empty() || !self.secondaries.is_empty()
+    }
+
+    pub(crate) fn begin_label(&mut self, text: String) {
+        self.labels.push((text, self.label));
+        self.label = Some(self.labels.len() as u32 - 1);
+    }
+
+    pub(crate) fn end_label(&mut self) {
+        self.label = self.label.and_then(|label| self.labels[label as usize].1);
+    }
+
+    pub(crate) fn begin_rendering(&mut self, flags: vk::RenderingFlags) {
+        self.suspends = Some(flags.contains(vk::RenderingFlags::SUSPENDING));
+        self.resumes |= flags.contains(vk::RenderingFlags::RESUMING);
+    }
+
+    pub(crate) fn execute(&mut self, secondary: Arc<CommandBuffer>) {
+        let inner = secondary.recording.lock();
+        self.suspends = inner.suspends.or(self.suspends);
+        self.resumes |= inner.resumes;
+        if inner.is_checked() {
+            self.secondaries.push((Arc::clone(&secondary), secondary.generation(), self.label));
+        }
+    }
+
+    /// Whether a primary command buffer must end by making records visible to the host. No barrier may stand between
+    /// a suspended pass and its resumption, so there the command buffer that resumes it does this for both.
+    pub(crate) fn needs_barrier(&self) -> bool {
+        (self.is_checked() || self.resumes) && self.suspends != Some(true)
+    }
+}

@@ -1,0 +1,68 @@
+//! Keeps the program's push constants as it would see them bare.
+//!
+//! Every push goes to all stages, because every layout has one range for all. So a push for graphics overwrites what
+//! compute was given, and our address overwrites whatever lies under it. Each bind point's bytes are therefore kept
+//! here, and pushed again before its next command if they were disturbed.
+
+use std::ops::Range;
+
+use ash::vk;
+
+use super::BindPoint;
+
+#[derive(Default)]
+pub(super) struct PushConstants([Shadow; BindPoint::COUNT]);
+
+#[derive(Default)]
+struct Shadow {
+    /// From byte 0 to the last that was pushed.
+    bytes: Vec<u8>,
+    /// The first that was pushed.
+    start: usize,
+    is_disturbed: bool,
+}
+
+impl Shadow {
+    fn written(&self) -> Range<usize> {
+        self.start..self.bytes.len()
+    }
+
+    fn disturb(&mut self, bytes: &Range<usize>) {
+        self.is_disturbed |= bytes.start < self.bytes.len() && self.start < bytes.end;
+    }
+}
+
+impl PushConstants {
+    /// Notes a push of the program's.
+    pub(super) fn record(&mut self, stages: vk::ShaderStageFlags, offset: usize, values: &[u8]) {
+        let bytes = offset..offset + values.len();
+        for (point, shadow) in BindPoint::ALL.into_iter().zip(&mut self.0) {
+            if stages.intersects(point.stages()) {
+                shadow.start = if shadow.bytes.is_empty() { offset } else { shadow.start.min(offset) };
+                shadow.bytes.resize(shadow.bytes.len().max(bytes.end), 0);
+                shadow.bytes[bytes.clone()].copy_from_slice(values);
+            } else {
+                shadow.disturb(&bytes);
+            }
+        }
+    }
+
+    /// Notes a push of ours.
+    pub(super) fn disturb(&mut self, bytes: Range<usize>) {
+        self.0.iter_mut().for_each(|shadow| shadow.disturb(&bytes));
+    }
+
+    /// The offset and the bytes that must be pushed before a bind point's next command, if any.
+    pub(super) fn restore(&mut self, point: BindPoint) -> Option<(usize, &[u8])> {
+        let written = Some(&self.0[point as usize]).filter(|shadow| shadow.is_disturbed)?.written();
+        self.disturb(written.clone());
+        let shadow = &mut self.0[point as usize];
+        shadow.is_disturbed = false;
+        Some((written.start, &shadow.bytes[written]))
+    }
+
+    /// A bind point's first bytes. Those that were never pushed are 0.
+    pub(super) fn first(&self, point: BindPoint, count: usize) -> Vec<u8> {
+        self.0[point as usize].bytes.iter().copied().chain(std::iter::repeat(0)).take(count).collect()
+    }
+}

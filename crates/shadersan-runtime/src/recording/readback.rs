@@ -1,0 +1,125 @@
+//! Reads a command buffer's records, and joins each to its site and its command.
+//!
+//! Records come from the device, and are not trusted: every number in them is only looked up.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use shadersan_abi::{Header, Record, records_size};
+use shadersan_instrument::{Kind, Site};
+
+use super::{CommandBuffer, Generation, Label, Recording};
+use crate::checker::Checker;
+use crate::memory::{Block, Flow, Memory};
+use crate::report::{Finding, sink};
+use crate::shader::Shader;
+
+/// How long an exit waits for a thread that is in the middle of a command. It may be the exiting thread itself.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// The error buffer of one shader in one command buffer: a record for each site, so no flood hides another fault.
+pub(super) struct Records {
+    shader: Arc<Shader>,
+    block: Block,
+    /// The counts that have been reported since the block was last cleared.
+    reported: Vec<u32>,
+}
+
+impl Records {
+    pub(super) fn new(memory: &Memory, shader: Arc<Shader>) -> VkResult<Self> {
+        let block = memory.allocate(Flow::FromDevice, records_size(shader.table.sites.len()))?;
+        Ok(Self { shader, block, reported: Vec::new() })
+    }
+
+    pub(super) fn address(&self) -> u64 {
+        self.block.address()
+    }
+
+    /// The faults that are new, by site. While an execution may be running, nothing is cleared.
+    fn take(&mut self, is_running: bool) -> Vec<(usize, Record)> {
+        if self.block.read::<Header>(0).faulted == 0 {
+            return Vec::new();
+        }
+        self.reported.resize(self.shader.table.sites.len(), 0);
+        let mut faults = Vec::new();
+        for (site, reported) in self.reported.iter_mut().enumerate() {
+            let record: Record = self.block.read(records_size(site));
+            // Commands count from 1, so with 0 the witness is still being written.
+            if record.count > *reported && (record.command != 0 || !is_running) {
+                faults.push((site, Record { count: record.count - std::mem::replace(reported, record.count), ..record }));
+            }
+        }
+        if !is_running {
+            self.block.clear();
+            self.reported.clear();
+        }
+        faults
+    }
+}
+
+impl CommandBuffer {
+    /// Notes that an execution has finished, inside some labels of a primary command buffer.
+    pub(crate) fn finished(&self, checker: &Checker, generation: Generation, outer_labels: &[String]) {
+        let mut recording = self.recording.lock();
+        if generation == self.generation() {
+            recording.pending = recording.pending.saturating_sub(1);
+            recording.read_records(checker, self.handle, outer_labels);
+            for (secondary, generation, label) in &recording.secondaries {
+                secondary.finished(checker, *generation, &recording.label_path(outer_labels, *label));
+            }
+        }
+    }
+
+    /// Reads what there is, whether or not an execution is running.
+    pub(crate) fn read_records(&self, checker: &Checker) {
+        if let Some(mut recording) = self.recording.try_lock_for(PATIENCE) {
+            recording.read_records(checker, self.handle, &[]);
+        }
+    }
+}
+
+impl Recording {
+    pub(super) fn read_records(&mut self, checker: &Checker, handle: vk::CommandBuffer, outer_labels: &[String]) {
+        for at in 0..self.records.len() {
+            for (site, record) in self.records[at].take(self.pending > 0) {
+                let table = &self.records[at].shader.table;
+                let site = &table.sites[site];
+                let Some(mut finding) = Finding::of_record(&table.module, site, &record) else { continue };
+                finding.command_buffer = checker.command_buffer_names.get(handle);
+                self.add_command(checker, &mut finding, (site, &record), outer_labels);
+                sink::report(finding);
+            }
+        }
+    }
+
+    fn add_command(&self, checker: &Checker, finding: &mut Finding, (site, record): (&Site, &Record), outer: &[String]) -> Option<()> {
+        let at = record.command.checked_sub(1)? as usize;
+        let command = self.commands.get(at)?;
+        finding.command = Some(command.name.to_owned());
+        finding.command_number = Some(command.number);
+        finding.labels = self.label_path(outer, command.label);
+        finding.pipeline = checker.pipeline_names.get(self.programs[command.program as usize].program.pipeline);
+        if site.kind != Kind::BufferBounds {
+            return None;
+        }
+        let end = self.commands.get(at + 1).map_or(self.command_sets.len(), |next| next.first_set as usize);
+        let set = (*self.command_sets[command.first_set as usize..end].get(site.place.set? as usize)?)?;
+        let set = &self.sets[set as usize];
+        let bound = set.set.bound_range(site.place.binding?, record.element, &self.dynamic_offsets[set.first_offset as usize..])?;
+        finding.element = Some(record.element).filter(|&element| element > 0);
+        finding.buffer = checker.buffer_names.get(bound.buffer);
+        finding.offset_bytes = Some(bound.offset);
+        finding.fault.range_bytes = Some(bound.range.into());
+        Some(())
+    }
+
+    /// The labels that were open, outermost first.
+    fn label_path(&self, outer: &[String], innermost: Label) -> Vec<String> {
+        let chain = std::iter::successors(innermost, |&label| self.labels[label as usize].1);
+        let mut path: Vec<_> = chain.map(|label| self.labels[label as usize].0.clone()).chain(outer.iter().rev().cloned()).collect();
+        path.reverse();
+        path
+    }
+}

@@ -1,0 +1,118 @@
+//! A finding as a compiler would print it.
+
+use std::fmt::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use shadersan_instrument::{Place, Severity};
+
+use super::Finding;
+
+/// A name from a shader or a program, with anything that would steer a terminal spelled out.
+pub fn printable(text: &str) -> String {
+    let spell = |c: char| if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect()
+}
+
+/// Where a site is, in a few words: its file and line, or else its word.
+pub fn location(place: &Place) -> Option<String> {
+    match (place.line, place.word) {
+        (Some(line), _) => Some(format!("{}:{line}", printable(place.file.as_deref().unwrap_or("line")))),
+        (None, word) => Some(format!("word {}", word?)),
+    }
+}
+
+/// Renders a finding, with colours. If the module does not carry its source, the file that it names is read.
+pub fn render(finding: &Finding) -> String {
+    let place = &finding.place;
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Notice => Level::NOTE.with_name("notice"),
+    };
+    let mut title = level.primary_title(printable(&finding.message));
+    if let Some(kind) = finding.kind {
+        title = title.id(kind.name());
+    }
+    let mut group = Group::with_title(title);
+    let file = printable(place.file.as_deref().unwrap_or("shader"));
+    let source = place.source.clone().or_else(|| read_line(place)).map(|line| printable(&line));
+    match (place.line, source.as_deref().filter(|line| !line.trim().is_empty())) {
+        (Some(number), Some(line)) => {
+            let indent = line.len() - line.trim_start().len();
+            let column = place.column.and_then(|column| line.char_indices().nth(column.checked_sub(1)? as usize));
+            let start = column.map_or(indent, |(start, _)| start.max(indent));
+            let marker = AnnotationKind::Primary.span(start..start);
+            group = group.element(Snippet::source(line).line_start(number as usize).path(file).annotation(marker));
+        }
+        (Some(number), None) => group = group.element(Origin::path(file).line(number as usize)),
+        (None, _) => {}
+    }
+    let notes = [binding(finding), occurrence(finding), shader(finding), remark(finding)];
+    let notes = notes.into_iter().flatten().map(|note| Level::NOTE.no_name().message(printable(&note)));
+    Renderer::styled().render(&[group.elements(notes)])
+}
+
+fn read_line(place: &Place) -> Option<String> {
+    let path = std::path::Path::new(place.file.as_ref()?);
+    let bytes = std::fs::read(Some(path).filter(|path| path.is_file())?).ok()?;
+    Some(String::from_utf8_lossy(&bytes).lines().nth(place.line?.checked_sub(1)? as usize)?.to_owned())
+}
+
+fn binding(finding: &Finding) -> Option<String> {
+    let mut text = format!("set {}, binding {}", finding.place.set?, finding.place.binding?);
+    if let Some(element) = finding.element {
+        write!(text, ", element {element}").ok()?;
+    }
+    if let Some((start, bytes)) = finding.offset_bytes.zip(finding.fault.range_bytes) {
+        let name = finding.buffer.as_ref().map(|name| format!("buffer \"{name}\", ")).unwrap_or_default();
+        write!(text, ": {name}bytes {start}..{}", start.saturating_add(bytes)).ok()?;
+    }
+    Some(text)
+}
+
+fn occurrence(finding: &Finding) -> Option<String> {
+    let mut text = match finding.fault.count? {
+        1 => "once,".to_owned(),
+        count => format!("{count} times; first"),
+    };
+    let numbers: Vec<_> = finding.fault.invocation.iter().flatten().map(u32::to_string).collect();
+    write!(text, " by invocation ({})", numbers.join(", ")).ok()?;
+    if let Some((command, number)) = finding.command.as_ref().zip(finding.command_number) {
+        write!(text, " of {command} #{number}").ok()?;
+    }
+    let scopes: Vec<_> = finding.command_buffer.iter().chain(&finding.labels).map(String::as_str).collect();
+    if !scopes.is_empty() {
+        write!(text, " in \"{}\"", scopes.join(" / ")).ok()?;
+    }
+    Some(text)
+}
+
+fn shader(finding: &Finding) -> Option<String> {
+    let place = &finding.place;
+    let mut text = format!("{} shader", place.stage?);
+    if let Some(name) = &place.entry_point {
+        write!(text, " `{name}`").ok()?;
+    }
+    if let Some(function) = place.function.as_ref().filter(|&function| Some(function) != place.entry_point.as_ref()) {
+        write!(text, ", function `{function}`").ok()?;
+    }
+    if let Some(pipeline) = &finding.pipeline {
+        write!(text, ", pipeline \"{pipeline}\"").ok()?;
+    }
+    if let Some(module) = &finding.module {
+        write!(text, ", module {module}").ok()?;
+    }
+    if let Some(word) = place.word {
+        write!(text, ", word {word}").ok()?;
+    }
+    Some(text)
+}
+
+fn remark(finding: &Finding) -> Option<String> {
+    let remark = match finding.severity {
+        _ if finding.audit => "the analysis had proven this site, so this is a bug in shadersan too",
+        Severity::Warning => "the program's robustness makes this defined, so its result was left alone",
+        _ => return None,
+    };
+    Some(remark.to_owned())
+}

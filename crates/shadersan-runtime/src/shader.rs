@@ -1,0 +1,198 @@
+//! Instruments one stage of a pipeline, or says why not.
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use ash::vk;
+use shadersan_instrument::{
+    AnalysisOptions, Instrumented, Module, Options, Place, ReadError, Robustness, SiteTable, Specialization, Stage, Tally,
+    instrument_module,
+};
+
+use crate::chain::array;
+use crate::features::Abilities;
+use crate::report::{Finding, sink};
+use crate::settings::SETTINGS;
+use crate::tables::{PipelineLayout, SetLayout};
+
+/// A checked shader, as commands need to know it.
+pub(crate) struct Shader {
+    pub stage: Stage,
+    pub table: SiteTable,
+    /// The sets whose tables it reads.
+    pub sets: Vec<(u32, Arc<SetLayout>)>,
+}
+
+/// The checked shaders that run together: those of a pipeline, or the bound shader objects.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub pipeline: vk::Pipeline,
+    pub shaders: Vec<Arc<Shader>>,
+    /// Whether it takes push data and no push constants. One push of ours would unbind its descriptor heaps.
+    pub uses_heaps: bool,
+}
+
+/// One stage as the program gave it.
+pub(crate) struct Source<'a> {
+    pub module: &'a Result<Module, ReadError>,
+    pub stage: vk::ShaderStageFlags,
+    pub entry_point: &'a CStr,
+    pub specialization: Option<&'a vk::SpecializationInfo<'a>>,
+    /// The pipeline's or the stage's own choice.
+    pub robustness: Option<&'a vk::PipelineRobustnessCreateInfoEXT<'a>>,
+}
+
+/// What the stages of a pipeline share.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub abilities: &'a Abilities,
+    pub layout: Option<&'a PipelineLayout>,
+    pub early_fragment_tests: bool,
+}
+
+/// The result of instrumenting, before it is known whether it will be used.
+pub(crate) struct Attempt {
+    place: Place,
+    result: Result<Instrumented, String>,
+    hash: Option<u64>,
+    /// Why the result cannot be used, if it cannot.
+    obstacle: Option<String>,
+}
+
+const STAGES: [(vk::ShaderStageFlags, Stage); 14] = [
+    (vk::ShaderStageFlags::VERTEX, Stage::Vertex),
+    (vk::ShaderStageFlags::TESSELLATION_CONTROL, Stage::TessellationControl),
+    (vk::ShaderStageFlags::TESSELLATION_EVALUATION, Stage::TessellationEvaluation),
+    (vk::ShaderStageFlags::GEOMETRY, Stage::Geometry),
+    (vk::ShaderStageFlags::TASK_EXT, Stage::Task),
+    (vk::ShaderStageFlags::MESH_EXT, Stage::Mesh),
+    (vk::ShaderStageFlags::FRAGMENT, Stage::Fragment),
+    (vk::ShaderStageFlags::COMPUTE, Stage::Compute),
+    (vk::ShaderStageFlags::RAYGEN_KHR, Stage::RayGeneration),
+    (vk::ShaderStageFlags::INTERSECTION_KHR, Stage::Intersection),
+    (vk::ShaderStageFlags::ANY_HIT_KHR, Stage::AnyHit),
+    (vk::ShaderStageFlags::CLOSEST_HIT_KHR, Stage::ClosestHit),
+    (vk::ShaderStageFlags::MISS_KHR, Stage::Miss),
+    (vk::ShaderStageFlags::CALLABLE_KHR, Stage::Callable),
+];
+
+/// The stages that some flags name.
+pub(crate) fn stages(flags: vk::ShaderStageFlags) -> impl Iterator<Item = Stage> {
+    STAGES.into_iter().filter(move |&(flag, _)| flags.contains(flag)).map(|(_, stage)| stage)
+}
+
+/// Reads the program's code.
+///
+/// # Safety
+/// `code` points to `bytes` bytes.
+pub(crate) unsafe fn read_module(code: *const u32, bytes: usize) -> Result<Module, ReadError> {
+    // SAFETY: the caller's promise.
+    Module::from_words(unsafe { array(code, (bytes / size_of::<u32>()) as u32) }.to_vec())
+}
+
+impl Attempt {
+    /// # Safety
+    /// The specialization is valid.
+    pub(crate) unsafe fn new(source: &Source<'_>, setting: Setting<'_>) -> Self {
+        let (stage, name) = (stages(source.stage).next(), source.entry_point.to_string_lossy().into_owned());
+        let robustness = |own: Option<vk::PipelineRobustnessBufferBehaviorEXT>| match own.unwrap_or_default() {
+            vk::PipelineRobustnessBufferBehaviorEXT::DEVICE_DEFAULT => setting.abilities.robustness,
+            vk::PipelineRobustnessBufferBehaviorEXT::DISABLED => Robustness::None,
+            _ => Robustness::Program,
+        };
+        let options = Options {
+            analysis: AnalysisOptions {
+                checks: SETTINGS.checks,
+                entry_point: stage.map(|stage| (stage, name.clone())),
+                // SAFETY: the caller's promise.
+                specialization: Specialization { values: unsafe { values(source.specialization) }, defaults: true },
+                bindings: setting.layout.map(|layout| Arc::clone(&layout.bindings)),
+            },
+            context_offset: Some(setting.abilities.context_offset),
+            storage_buffers: robustness(source.robustness.map(|own| own.storage_buffers)),
+            uniform_buffers: robustness(source.robustness.map(|own| own.uniform_buffers)),
+            null_descriptors: setting.abilities.null_descriptors,
+            early_fragment_tests: setting.early_fragment_tests,
+            audit: SETTINGS.audit,
+        };
+        let result = source.module.as_ref().map_err(ToString::to_string).and_then(|module| {
+            let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, &options)));
+            result.map_err(|_| "shadersan failed on it, which is a bug in shadersan")?.map_err(|error| error.to_string())
+        });
+        let obstacle = match (&result, stage) {
+            (Err(cause), _) => Some(cause.clone()),
+            (_, None) => Some("its stage is not known".to_owned()),
+            _ if setting.layout.is_none() => Some("descriptor heaps are not supported".to_owned()),
+            (_, Some(stage)) => setting.abilities.obstacle(stage).map(str::to_owned),
+        };
+        let hash = source.module.as_ref().ok().filter(|_| result.is_err()).map(Module::hash);
+        Self { place: Place { stage, entry_point: Some(name), ..Place::default() }, result, hash, obstacle }
+    }
+
+    /// A stage whose code cannot be seen.
+    pub(crate) fn unseen(stage: vk::ShaderStageFlags, cause: &str) -> Self {
+        let place = Place { stage: stages(stage).next(), ..Place::default() };
+        Self { place, result: Err(cause.to_owned()), hash: None, obstacle: Some(cause.to_owned()) }
+    }
+
+    /// Leaves all the stages of a pipeline as the program gave them.
+    pub(crate) fn give_up(attempts: &mut [Self], cause: &str) {
+        attempts.iter_mut().for_each(|attempt| _ = attempt.obstacle.get_or_insert_with(|| cause.to_owned()));
+    }
+
+    /// A stage that stays unchecked reads its push constants where they are, so the context must not lie on them.
+    pub(crate) fn protect_push_constants(attempts: &mut [Self], layout: Option<&PipelineLayout>) {
+        if layout.is_some_and(|layout| layout.is_crowded) && attempts.iter().any(|attempt| attempt.obstacle.is_some()) {
+            Self::give_up(attempts, "another stage of its pipeline is not checked, and may need every push-constant byte");
+        }
+    }
+
+    /// The code to give the driver in place of the program's, if any.
+    pub(crate) fn words(&self) -> Option<&[u32]> {
+        let checked = self.result.as_ref().ok().filter(|it| self.obstacle.is_none() && it.table.context_offset.is_some());
+        Some(&checked?.words)
+    }
+
+    /// Counts the shader and gives its notices, once the driver has taken it.
+    pub(crate) fn commit(self, layout: Option<&PipelineLayout>) -> Option<Arc<Shader>> {
+        let is_used = self.words().is_some();
+        let table = self.result.ok().map(|checked| checked.table);
+        // A module that cannot be read has at least one site, for all we know.
+        let mut tally = table.as_ref().map_or(Tally { unchecked: 1, ..Tally::default() }, |table| table.tally);
+        match (self.obstacle, &table) {
+            (None, Some(table)) => Finding::notices_of(table).into_iter().for_each(sink::report),
+            (Some(cause), _) if tally.checked + tally.unchecked > 0 => {
+                tally.unchecked += std::mem::take(&mut tally.checked);
+                let module = table.as_ref().map(|table| table.module.clone()).or(self.hash.map(|hash| format!("{hash:016x}")));
+                let notice = Finding::notice(format!("a shader is not checked: {cause}"));
+                sink::report(Finding { module, place: self.place.clone(), ..notice });
+            }
+            _ => {}
+        }
+        sink::count(|stats| {
+            stats.modules += 1;
+            stats.sites += tally;
+        });
+        let table = table.filter(|_| is_used)?;
+        let mut numbers: Vec<_> = table.bindings.iter().map(|entry| entry.slot.set).collect();
+        numbers.dedup();
+        let sets = numbers.into_iter().filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
+        Some(Arc::new(Shader { stage: self.place.stage?, table, sets }))
+    }
+}
+
+/// # Safety
+/// `info` is valid.
+unsafe fn values(info: Option<&vk::SpecializationInfo<'_>>) -> BTreeMap<u32, u64> {
+    let Some(info) = info else { return BTreeMap::new() };
+    // SAFETY: the caller's promise.
+    let (entries, data) =
+        unsafe { (array(info.p_map_entries, info.map_entry_count), array(info.p_data.cast::<u8>(), info.data_size as u32)) };
+    let value = |entry: &vk::SpecializationMapEntry| {
+        let bytes = data.get(entry.offset as usize..)?.get(..entry.size)?;
+        Some((entry.constant_id, bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))))
+    };
+    entries.iter().filter_map(value).collect()
+}

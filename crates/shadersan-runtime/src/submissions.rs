@@ -1,0 +1,75 @@
+//! Which command buffers have finished, as far as the program's own waits show. Nothing here ever waits.
+//!
+//! A fence or a semaphore that a submission signals covers all earlier work on its queue, and whatever that work
+//! waited for. Records that no wait accounts for are read when their command buffer is reused, or the program ends.
+
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use crate::checker::Checker;
+use crate::recording::{CommandBuffer, Generation};
+
+/// A semaphore and a value. A binary one has 0.
+pub(crate) type Point = (vk::Semaphore, u64);
+
+#[derive(Default)]
+pub(crate) struct Submission {
+    pub queue: vk::Queue,
+    pub fence: vk::Fence,
+    pub waits: SmallVec<[Point; 2]>,
+    /// Only those that are signalled after all stages.
+    pub signals: SmallVec<[Point; 2]>,
+    /// Only those with checked commands.
+    pub command_buffers: SmallVec<[(Arc<CommandBuffer>, Generation); 2]>,
+}
+
+impl Submission {
+    /// Whether it has finished once a semaphore has reached a value.
+    pub(crate) fn is_before(&self, (semaphore, reached): Point) -> bool {
+        self.signals.iter().any(|&(own, value)| own == semaphore && value <= reached)
+    }
+}
+
+/// The submissions that are not known to have finished, in order.
+#[derive(Default)]
+pub(crate) struct Submissions(Mutex<Vec<Submission>>);
+
+impl Submissions {
+    /// Comes before the driver's call, since another thread may see the work finish at once.
+    pub(crate) fn add(&self, batches: impl IntoIterator<Item = Submission>) {
+        let mut pending = self.0.lock();
+        pending.extend(batches);
+        // A submission with nothing to read matters only for those before it.
+        let is_spent = |it: &&Submission| it.command_buffers.iter().all(|(commands, at)| commands.generation() != *at);
+        let spent = pending.iter().take_while(is_spent).count();
+        pending.drain(..spent);
+    }
+
+    /// Reads the records of the submissions that are known to have finished, and of all that must have before them.
+    pub(crate) fn finish(&self, checker: &Checker, has_finished: impl Fn(&Submission) -> bool) {
+        let mut finished = SmallVec::<[Submission; 2]>::new();
+        {
+            let mut pending = self.0.lock();
+            let (mut queues, mut reached) = (SmallVec::<[vk::Queue; 4]>::new(), SmallVec::<[Point; 4]>::new());
+            for at in (0..pending.len()).rev() {
+                let it = &pending[at];
+                let is_covered = queues.contains(&it.queue);
+                if is_covered || has_finished(it) || reached.iter().any(|&point| it.is_before(point)) {
+                    queues.extend(Some(it.queue).filter(|_| !is_covered));
+                    reached.extend_from_slice(&it.waits);
+                    finished.push(pending.remove(at));
+                }
+            }
+        }
+        for (commands, generation) in finished.iter().rev().flat_map(|submission| &submission.command_buffers) {
+            commands.finished(checker, *generation, &[]);
+        }
+    }
+
+    pub(crate) fn finish_all(&self, checker: &Checker) {
+        self.finish(checker, |_| true);
+    }
+}
