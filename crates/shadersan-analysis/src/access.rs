@@ -86,13 +86,23 @@ pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize,
         Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV | Op::CooperativeMatrixStoreTensorNV => {
             found(1, Store, Use::Opaque("cooperative-matrix stores are not checked"));
         }
-        _ => match module.extended(inst).filter(|&(set, _)| set == "GLSL.std.450").and_then(|(_, number)| GlslStd450Op::from_u32(number)) {
+        _ => match module
+            .extended(inst)
+            .filter(|&(set, _)| set == "GLSL.std.450")
+            .and_then(|(_, number)| GlslStd450Op::from_u32(number))
+        {
             Some(
-                GlslStd450Op::InterpolateAtCentroid | GlslStd450Op::InterpolateAtSample | GlslStd450Op::InterpolateAtOffset,
+                GlslStd450Op::InterpolateAtCentroid
+                | GlslStd450Op::InterpolateAtSample
+                | GlslStd450Op::InterpolateAtOffset,
             ) => found(5, Load, Use::Memory),
             _ => {
                 let operation = if matches!(op, Op::ImageWrite | Op::TensorWriteARM) { Store } else { Load };
-                each_resource(operation, Use::Opaque("this instruction's use of a pointer is not checked"), Use::Descriptor);
+                each_resource(
+                    operation,
+                    Use::Opaque("this instruction's use of a pointer is not checked"),
+                    Use::Descriptor,
+                );
             }
         },
     }

@@ -76,7 +76,8 @@ pub(crate) fn localize(module: &Module, entries: &[usize]) -> Result<Reached, Er
     let mut origins = Vec::new();
     let mut room = MAX_GROWTH * module.words().len();
     while let Some((id, instance)) = copier.instances.get(origins.len()).cloned() {
-        let function = module.function(instance.function).ok_or(Error::Unsupported("it calls something that is no function"))?;
+        let function =
+            module.function(instance.function).ok_or(Error::Unsupported("it calls something that is no function"))?;
         let output = copier.write(id, function, &instance)?;
         room = room.checked_sub(output.code.len()).ok_or(Error::Unsupported("its calls are too many to follow"))?;
         copier.builder.set_function(id, output.code);
@@ -84,7 +85,8 @@ pub(crate) fn localize(module: &Module, entries: &[usize]) -> Result<Reached, Er
     }
     let copy = Module::from_words(copier.builder.finish())?;
     let functions: Vec<_> = copier.instances.iter().map(|(id, instance)| (*id, instance.entry)).collect();
-    let written = functions.iter().filter_map(|&(id, _)| copy.function(id)).flat_map(|function| copy.span(&function.span));
+    let written =
+        functions.iter().filter_map(|&(id, _)| copy.function(id)).flat_map(|function| copy.span(&function.span));
     let origins = written.map(Inst::at).zip(origins.into_iter().flatten()).collect();
     Ok(Reached { module: Some(copy), functions, origins })
 }
@@ -97,7 +99,9 @@ fn reached_as_they_are(module: &Module, entries: &[usize]) -> Option<Vec<(Id, us
     while let Some(&(id, entry)) = functions.get(done) {
         done += 1;
         for call in module.span(&module.function(id)?.span).filter(|inst| inst.is(Op::FunctionCall)) {
-            if (4..call.words().len()).any(|position| recipe(module, call, position).is_some_and(|it| it.is_needed(module))) {
+            if (4..call.words().len())
+                .any(|position| recipe(module, call, position).is_some_and(|it| it.is_needed(module)))
+            {
                 return None;
             }
             match owners.insert(call.id(3), entry) {
@@ -242,7 +246,13 @@ impl Copier<'_> {
         Ok(output)
     }
 
-    fn signature(&mut self, output: &mut Output, id: Id, function: &Function, scope: &mut Scope<'_>) -> Result<(), Error> {
+    fn signature(
+        &mut self,
+        output: &mut Output,
+        id: Id,
+        function: &Function,
+        scope: &mut Scope<'_>,
+    ) -> Result<(), Error> {
         let module = self.module;
         let head = module.inst(function.span.start);
         // Each new parameter, with the value that gives it its type.
@@ -264,7 +274,8 @@ impl Copier<'_> {
         }
         let types: Option<Vec<_>> = parameters.iter().map(|&(_, original)| module.type_of(original)).collect();
         let types = types.ok_or_else(|| Error::at(head, "is passed a value of unknown type"))?;
-        let signature = if scope.replaced.is_empty() { head.id(4) } else { self.builder.function_type(head.id(1), &types) };
+        let signature =
+            if scope.replaced.is_empty() { head.id(4) } else { self.builder.function_type(head.id(1), &types) };
         output.push(head, Op::Function, [head.word(1), id.0, head.word(3), signature.0]);
         for ((parameter, _), ty) in parameters.into_iter().zip(types) {
             output.push(head, Op::FunctionParameter, [ty.0, parameter.0]);
@@ -282,7 +293,11 @@ impl Copier<'_> {
         for link in recipe.links.iter().map(|&link| module.inst(link)) {
             let result = self.builder.fresh_like(link.id(2));
             let rest = link.ids_from(4).iter().map(|&id| if is_chain(link) { supply(id).0 } else { id.0 });
-            output.push(link, link.op().unwrap_or(Op::CopyObject), [link.word(1), result.0, value.0].into_iter().chain(rest));
+            output.push(
+                link,
+                link.op().unwrap_or(Op::CopyObject),
+                [link.word(1), result.0, value.0].into_iter().chain(rest),
+            );
             value = result;
         }
         scope.renamed.insert(parameter, value);
@@ -295,7 +310,8 @@ impl Copier<'_> {
             let own = recipe(module, call, position);
             recipes.push(match own.as_ref().map(|own| (own, scope.replaced.get(&own.root))) {
                 Some((own, Some((outer, inputs)))) => {
-                    arguments.extend(inputs.iter().copied().chain(own.local_indices(module).map(|id| scope.rename(id))));
+                    arguments
+                        .extend(inputs.iter().copied().chain(own.local_indices(module).map(|id| scope.rename(id))));
                     Some(Recipe { root: outer.root, links: [outer.links.as_slice(), &own.links].concat() })
                 }
                 Some((own, None)) if own.is_needed(module) => {

@@ -149,8 +149,10 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
 
         let (levels, accessed) = pointee.and_then(|ty| self.levels(ty, path)).unzip();
         let levels = levels.unwrap_or_default();
-        let is_array = |level: &&Level| matches!(module.ty(level.container.ty), Type::Array { .. } | Type::RuntimeArray { .. });
-        let descriptor_levels = if holds_descriptors && is_variable { levels.iter().take_while(is_array).count() } else { 0 };
+        let is_array =
+            |level: &&Level| matches!(module.ty(level.container.ty), Type::Array { .. } | Type::RuntimeArray { .. });
+        let descriptor_levels =
+            if holds_descriptors && is_variable { levels.iter().take_while(is_array).count() } else { 0 };
         for (depth, level) in levels.iter().enumerate() {
             checks.extend(match depth {
                 0 if descriptor_levels == 1 => Some(self.descriptor(path.root, level)),
@@ -292,11 +294,13 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
                     if test.outer.is_none() && test.inner.is_empty() =>
                 {
                     let run_time = matches!(ty, Type::RuntimeArray { .. });
-                    test.outer = Some(Dimension { index, offset: std::mem::take(&mut test.end), stride: bytes, run_time });
+                    test.outer =
+                        Some(Dimension { index, offset: std::mem::take(&mut test.end), stride: bytes, run_time });
                     depth = descriptor.len() + at;
                 }
                 // A constant past its array is that array's fault, and has no place in the buffer.
-                (_, Some(value)) if matches!(self.length(container.ty), Some(Length::Known(length)) if value >= length.into()) => {}
+                (_, Some(value)) if matches!(self.length(container.ty), Some(Length::Known(length)) if value >= length.into()) =>
+                    {}
                 (_, Some(value)) => {
                     test.end = test.end.saturating_add(u32::try_from(value).unwrap_or(u32::MAX).saturating_mul(bytes));
                 }

@@ -47,7 +47,11 @@ pub(crate) fn paths(module: &Module, user: Inst<'_>, position: usize) -> Option<
         match module.operand(user, position).map(|link| (link, derived_from(module, link))) {
             Some((link, [first, rest @ ..])) => {
                 if is_chain(link) {
-                    let own = (4..link.words().len()).map(|position| Index { id: link.id(position), user: link.at(), position });
+                    let own = (4..link.words().len()).map(|position| Index {
+                        id: link.id(position),
+                        user: link.at(),
+                        position,
+                    });
                     indices.insert_many(0, own);
                 }
                 work.extend(rest.iter().map(|&position| (link, position, indices.clone())));

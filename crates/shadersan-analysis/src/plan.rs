@@ -112,7 +112,9 @@ impl Plan<'_> {
             }
         }
         let site = |it: &SiteVerdict<'_>| (it.access.word, it.function.entry, it.access.operation, it.check.kind);
-        all.sort_by_key(|it| (site(it), std::cmp::Reverse((it.check.reason.verdict(), it.check.reason.always_fails()))));
+        all.sort_by_key(|it| {
+            (site(it), std::cmp::Reverse((it.check.reason.verdict(), it.check.reason.always_fails())))
+        });
         all.dedup_by_key(|it| site(it));
         all
     }
@@ -198,7 +200,17 @@ fn find_accesses(
                     checks.retain(|check| options.checks.contains(check.kind));
                     if !checks.is_empty() {
                         let at = inst.at();
-                        accesses.push(Access { at, word: at.0, position, operand, operation, usage, root, indices, checks });
+                        accesses.push(Access {
+                            at,
+                            word: at.0,
+                            position,
+                            operand,
+                            operation,
+                            usage,
+                            root,
+                            indices,
+                            checks,
+                        });
                     }
                 };
                 if usage == Use::Component {

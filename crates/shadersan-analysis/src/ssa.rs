@@ -117,7 +117,8 @@ impl<'a> Values<'a> {
             }
             Some(Op::AccessChain | Op::InBoundsAccessChain) => {
                 if let Some(&(variable, None)) = self.pointers.get(&inst.id(3))
-                    && let Some(lane) = self.constants.get(inst.id(4)).filter(|&lane| lane < self.lanes(variable).into())
+                    && let Some(lane) =
+                        self.constants.get(inst.id(4)).filter(|&lane| lane < self.lanes(variable).into())
                 {
                     self.pointers.insert(inst.id(2), (variable, Some(lane as u32)));
                 } else {
@@ -242,7 +243,8 @@ impl<'a> Values<'a> {
             Value::Join { variable, block } => {
                 for &from in self.cfg.predecessors(block) {
                     let held = self.reaching(variable, from, function.blocks[from.index()].terminator);
-                    let resolved = held.map(|held| if let Value::Result(lane) = held { self.resolve(lane) } else { held });
+                    let resolved =
+                        held.map(|held| if let Value::Result(lane) = held { self.resolve(lane) } else { held });
                     incoming.push((from, resolved));
                 }
                 Some((block, incoming))

@@ -60,7 +60,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let options = Options { specialization: arguments.specialize.clone().unwrap_or_default(), ..Options::default() };
     let results = input::for_each(&arguments.files, |file, module| {
         let plan = analyze(module, &options)?;
-        let (describer, input, hash) = (Describer::new(&plan), file.to_string_lossy(), format!("{:016x}", module.hash()));
+        let (describer, input, hash) =
+            (Describer::new(&plan), file.to_string_lossy(), format!("{:016x}", module.hash()));
         let lines = plan.verdicts().into_iter().map(|site| Line {
             kind: site.check.kind,
             verdict: site.check.reason.verdict(),
@@ -95,6 +96,10 @@ fn text(file: &Path, lines: &[Line<'_>]) -> Result<String> {
         writeln!(text, "{}: {verdict} {kind}{path}: {reason}{warning}", location(place).unwrap_or_default())?;
     }
     let Tally { proven, checked, unchecked } = lines.iter().map(|line| line.verdict).collect();
-    writeln!(text, "{}: {proven} proven, {checked} checked, {unchecked} unchecked", printable(&file.to_string_lossy()))?;
+    writeln!(
+        text,
+        "{}: {proven} proven, {checked} checked, {unchecked} unchecked",
+        printable(&file.to_string_lossy())
+    )?;
     Ok(text)
 }

@@ -15,9 +15,12 @@ const GLSL_STAGES: [&str; 14] = [
 ];
 
 /// Reads each file and does some work on it, on all cores. Errors name their file, and results keep their order.
-pub(crate) fn for_each<T: Send>(files: &[PathBuf], work: impl Fn(&Path, &Module) -> Result<T> + Sync) -> Vec<Result<T>> {
-    let (sender, queue) = crossbeam::channel::unbounded();
+pub(crate) fn for_each<T: Send>(
+    files: &[PathBuf],
+    work: impl Fn(&Path, &Module) -> Result<T> + Sync,
+) -> Vec<Result<T>> {
     let mut results: Vec<_> = files.iter().map(|_| Err(anyhow!("no result"))).collect();
+    let (sender, queue) = crossbeam::channel::unbounded();
     files.iter().zip(&mut results).for_each(|job| _ = sender.send(job));
     drop(sender);
     let workers = std::thread::available_parallelism().map_or(1, NonZero::get).min(files.len());
@@ -62,7 +65,8 @@ fn compile_wgsl(file_name: &str, source_code: &str) -> Result<Vec<u32>> {
     };
     let module = naga::front::wgsl::parse_str(source_code)
         .map_err(|error| anyhow!("{}: {}", at(error.location(source_code)), error.message()))?;
-    let mut validator = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all());
+    let mut validator =
+        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all());
     let info = validator.validate(&module).map_err(|error| {
         // The last span is the narrowest.
         let place = at(error.spans().last().map(|(span, _)| span.location(source_code)));

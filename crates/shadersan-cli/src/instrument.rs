@@ -75,7 +75,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         let staged = Staged::new(&arguments.destination(file), module.byte_order().bytes(&checked.words))?;
         Ok((staged, Described { input: file.to_string_lossy().into_owned(), table: checked.table }))
     });
-    let (mut staged, tables): (Vec<_>, Vec<_>) = results.into_iter().filter_map(|it| it.inspect_err(complain).ok()).unzip();
+    let (mut staged, tables): (Vec<_>, Vec<_>) =
+        results.into_iter().filter_map(|it| it.inspect_err(complain).ok()).unzip();
     let is_whole = staged.len() == arguments.files.len();
     if let Some(path) = arguments.sites.as_ref().filter(|_| is_whole) {
         staged.push(Staged::json_lines(path, &tables)?);

@@ -119,5 +119,9 @@ fn summary(findings: &[Finding], printed: &[Finding], stats: &[Stats], was_check
     let counted = |count: u64, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let of = |severity, noun| counted(findings.iter().filter(|it| it.severity == severity).count() as u64, noun);
     let found = [of(Severity::Error, "error"), of(Severity::Warning, "warning"), of(Severity::Notice, "notice")];
-    text + &format!("shadersan: {} in {}\n", found.join(", "), counted(stats.iter().map(|it| it.modules).sum(), "shader"))
+    text + &format!(
+        "shadersan: {} in {}\n",
+        found.join(", "),
+        counted(stats.iter().map(|it| it.modules).sum(), "shader")
+    )
 }

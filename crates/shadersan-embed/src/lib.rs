@@ -21,7 +21,8 @@ pub fn layer_library(_: TokenStream) -> TokenStream {
         None => "&[]".to_owned(),
         Some(rlib) => {
             let name = rlib.file_stem().unwrap_or_default().to_string_lossy();
-            let names = [format!("{name}.so"), format!("{name}.dylib"), format!("{}.dll", name.trim_start_matches("lib"))];
+            let names =
+                [format!("{name}.so"), format!("{name}.dylib"), format!("{}.dll", name.trim_start_matches("lib"))];
             match names.iter().map(|name| rlib.with_file_name(name)).find(|path| path.exists()) {
                 Some(library) => format!("include_bytes!({library:?})"),
                 None => "compile_error!(\"the layer's shared library was not built for this target\")".to_owned(),

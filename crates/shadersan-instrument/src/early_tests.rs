@@ -54,7 +54,9 @@ fn observes_order(module: &Module, inst: Inst<'_>) -> bool {
             | Op::DepthAttachmentReadEXT
             | Op::StencilAttachmentReadEXT,
         ) => true,
-        Some(Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength | Op::FunctionCall | Op::CopyObject) => false,
+        Some(
+            Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength | Op::FunctionCall | Op::CopyObject,
+        ) => false,
         Some(Op::Store | Op::CopyMemory) => is_external(inst.id(1)),
         // Atomics, and whatever else may write through a pointer.
         Some(_) if !module.is_non_semantic(inst) => {

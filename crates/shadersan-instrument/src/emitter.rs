@@ -22,14 +22,25 @@ pub(crate) struct Collected<'a> {
 /// A value that is the same throughout an invocation, and so is computed once, at the start of the function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Invariant {
-    Table { set: u32 },
+    Table {
+        set: u32,
+    },
     /// A field of a `Binding`, by its byte offset.
     BindingField(Slot, usize),
     Length(Length),
-    ArrayLength { variable: Id },
+    ArrayLength {
+        variable: Id,
+    },
     /// The elements of an array that fit in a range far enough to hold `end` of their bytes.
-    Fitting { range: Id, offset: u32, stride: u32, end: u32 },
-    Zero { ty: Id },
+    Fitting {
+        range: Id,
+        offset: u32,
+        stride: u32,
+        end: u32,
+    },
+    Zero {
+        ty: Id,
+    },
 }
 
 /// Writes the checked form of one function.

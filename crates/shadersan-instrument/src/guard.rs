@@ -84,9 +84,7 @@ impl<'m> Emitter<'_, '_, 'm> {
         let all = accesses.iter().flat_map(|access| access.checks.iter().map(move |check| (access, check)));
         let mut checks: SmallVec<[_; 4]> = all.filter(|(_, check)| is_emitted(check, options)).collect();
         // What the program's robustness defines is no error, even if an array is overrun on the way.
-        let is_defined = |check: &Check| {
-            matches!(&check.test, Some(Test::Range(test)) if options.robustness(test.uniform) == Robustness::Program)
-        };
+        let is_defined = |check: &Check| matches!(&check.test, Some(Test::Range(test)) if options.robustness(test.uniform) == Robustness::Program);
         checks.sort_by_key(|(_, check)| (check.kind != crate::Kind::DescriptorIndex, !is_defined(check)));
 
         let (mut hazards, mut earlier, mut defined) = (Hazards::new(), None, None);
@@ -107,7 +105,8 @@ impl<'m> Emitter<'_, '_, 'm> {
 
     fn choose(&mut self, subject: Subject<'_>, accesses: &[Access], hazards: &Hazards) -> Remedy {
         let mut remedy = Remedy::default();
-        let (Some(failed), Some(access)) = (self.any(hazards.iter().map(|&(failed, _)| failed)), accesses.first()) else {
+        let (Some(failed), Some(access)) = (self.any(hazards.iter().map(|&(failed, _)| failed)), accesses.first())
+        else {
             return remedy;
         };
         let range = access.checks.iter().find_map(|check| match &check.test {
@@ -125,8 +124,12 @@ impl<'m> Emitter<'_, '_, 'm> {
             Type::Pointer { class, .. } => class != StorageClass::PhysicalStorageBuffer,
             _ => false,
         };
-        let is_simple_load = subject.op == Op::Load && subject.result.is_some_and(|(ty, _)| is_selectable(self.module, ty));
-        if far.is_none() && !must_not_diverge(subject.op, access.usage) && !(is_simple_load && is_readable && !has_descriptor) {
+        let is_simple_load =
+            subject.op == Op::Load && subject.result.is_some_and(|(ty, _)| is_selectable(self.module, ty));
+        if far.is_none()
+            && !must_not_diverge(subject.op, access.usage)
+            && !(is_simple_load && is_readable && !has_descriptor)
+        {
             remedy.skip = Some(failed);
             return remedy;
         }
@@ -136,7 +139,8 @@ impl<'m> Emitter<'_, '_, 'm> {
                 Harm::Element(number) | Harm::Descriptor(number, None) => (number, self.uint(0)),
                 Harm::Descriptor(number, Some(slot)) => {
                     // With no valid descriptor at all, no execution is correct, and divergence spoils nothing.
-                    let (fallback, none) = (self.binding_field(slot, offset_of!(Binding, fallback)), self.uint(NO_ELEMENT));
+                    let (fallback, none) =
+                        (self.binding_field(slot, offset_of!(Binding, fallback)), self.uint(NO_ELEMENT));
                     let is_empty = self.code.test(Op::IEqual, &[fallback, none]);
                     let hopeless = self.code.test(Op::LogicalAnd, &[failed, is_empty]);
                     remedy.skip = self.any(remedy.skip.into_iter().chain([hopeless]));
@@ -175,7 +179,11 @@ impl<'m> Emitter<'_, '_, 'm> {
                 // An `OpSampledImage` may have been left behind in an earlier piece of the block.
                 let is_handle = module.value_type(original) == Type::Handle;
                 if (rebuild || is_handle) && done.replace(original) != Some(original) {
-                    let at = if subject.inst.is(Op::CopyMemory) { 0 } else { access.operand + operands.len() - subject.inst.words().len() };
+                    let at = if subject.inst.is(Op::CopyMemory) {
+                        0
+                    } else {
+                        access.operand + operands.len() - subject.inst.words().len()
+                    };
                     operands[at] = derive(code, subject.inst, access.operand, &remedy.substitutes).0;
                 }
             }
@@ -199,7 +207,8 @@ impl<'m> Emitter<'_, '_, 'm> {
             Some(skip) => {
                 let carrier = Carrier::new(&mut self.code, ty);
                 // An insertion that is dropped leaves the vector as it was.
-                let otherwise = if subject.op == Op::VectorInsertDynamic { subject.inst.id(3) } else { self.zero(carrier.ty) };
+                let otherwise =
+                    if subject.op == Op::VectorInsertDynamic { subject.inst.id(3) } else { self.zero(carrier.ty) };
                 let (value, [inside, around]) = self.code.selection(skip, false, |code| {
                     let value = code.builder.fresh_like(result);
                     emit(code, Some((ty, value)));
@@ -220,7 +229,9 @@ fn derive(code: &mut FunctionWriter<'_, '_>, user: Inst<'_>, position: usize, su
     let link = module.operand(user, position).map(|link| (link, derived_from(module, link)));
     let Some((link, sources @ [_, ..])) = link else { return user.id(position) };
     let mut changes: SmallVec<[_; 4]> = sources.iter().map(|&at| (at, derive(code, link, at, substitutes))).collect();
-    changes.extend(substitutes.iter().filter(|(index, _)| index.user == link.at()).map(|&(index, id)| (index.position, id)));
+    changes.extend(
+        substitutes.iter().filter(|(index, _)| index.user == link.at()).map(|&(index, id)| (index.position, id)),
+    );
     code.repeat(link, &changes)
 }
 

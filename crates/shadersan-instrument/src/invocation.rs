@@ -49,7 +49,8 @@ pub(crate) fn load(code: &mut FunctionWriter<'_, '_>, stage: Stage, interface: &
         });
         let value = code.value(Op::Load, ty, &[variable.0]);
         for (lane, word) in (0..count).zip(&mut free) {
-            let scalar = if ty == component { value } else { code.value(Op::CompositeExtract, component, &[value.0, lane]) };
+            let scalar =
+                if ty == component { value } else { code.value(Op::CompositeExtract, component, &[value.0, lane]) };
             *word = code.word(if is_float { Op::ConvertFToU } else { Op::Bitcast }, &[scalar]);
         }
     }

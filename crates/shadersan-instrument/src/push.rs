@@ -42,12 +42,19 @@ impl OwnBlock {
     pub(crate) fn find(plan: &Plan<'_>, constants: &Constants<'_>, entry: usize) -> Result<Option<Self>, Error> {
         let module = &*plan.module;
         let is_variable = |inst: &Inst<'_>| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR);
-        let declared: Vec<_> = module.globals().filter(is_variable).map(|inst| inst.id(2)).filter(|&id| is_push_pointer(module, id)).collect();
+        let declared: Vec<_> = module
+            .globals()
+            .filter(is_variable)
+            .map(|inst| inst.id(2))
+            .filter(|&id| is_push_pointer(module, id))
+            .collect();
         let mut used = None;
         let functions = plan.functions.iter().filter(|function| function.entry == entry && !declared.is_empty());
         for inst in functions.filter_map(|function| module.function(function.id)).flat_map(|it| module.span(&it.span)) {
             if inst.ids_from(1).iter().any(|id| declared.contains(id)) && !module.is_non_semantic(inst) {
-                module.id_operands(inst, |position| used = Some(inst.id(position)).filter(|id| declared.contains(id)).or(used));
+                module.id_operands(inst, |position| {
+                    used = Some(inst.id(position)).filter(|id| declared.contains(id)).or(used)
+                });
             }
             if used.is_some() {
                 break;
@@ -58,7 +65,9 @@ impl OwnBlock {
         let extent = Layout::of(ty).extent(module, constants);
         let extent = extent.ok_or(Error::Unsupported("the size of its push-constant block is not known"))?;
         // No member may start in the padding after a structure, an array or a matrix.
-        let Type::Struct { members } = module.ty(ty) else { return Err(Error::Unsupported("its push constants are no block")) };
+        let Type::Struct { members } = module.ty(ty) else {
+            return Err(Error::Unsupported("its push constants are no block"));
+        };
         let steps = (0..members.len() as u32).filter_map(|member| Layout::of(ty).member(module, constants, member));
         let last = steps.max_by_key(|step| step.bytes);
         let padded = last.and_then(|last| last.bytes?.checked_add(padded_size(module, constants, last.inner)?));
@@ -139,7 +148,9 @@ impl AddressSlot {
                 _ => true,
             };
             if !is_readable {
-                return Err(Error::Unsupported("its push constants leave no room, and their 8- or 16-bit members cannot be moved"));
+                return Err(Error::Unsupported(
+                    "its push constants leave no room, and their 8- or 16-bit members cannot be moved",
+                ));
             }
         }
         let member = members.len() as u32;
@@ -171,7 +182,9 @@ impl AddressSlot {
 /// Rewrites one function so that it no longer uses the old block's variable.
 pub(crate) fn redirect(builder: &mut Builder<'_>, function: Id, channel: &Channel) -> Result<(), Error> {
     let module = builder.module();
-    let (Some(function), Some((own, moved))) = (module.function(function), channel.slot.replaces) else { return Ok(()) };
+    let (Some(function), Some((own, moved))) = (module.function(function), channel.slot.replaces) else {
+        return Ok(());
+    };
     if !module.span(&function.span).any(|inst| inst.ids_from(1).contains(&own.variable)) {
         return Ok(());
     }

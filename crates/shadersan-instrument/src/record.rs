@@ -45,7 +45,8 @@ impl Reporter {
     /// Writes the function. The built-ins that it reads are added to `interface`.
     pub(crate) fn new(builder: &mut Builder<'_>, channel: &Channel, stage: Stage, interface: &mut Vec<Id>) -> Self {
         let views = channel.views;
-        let is_vulkan_model = builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
+        let is_vulkan_model =
+            builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
         let scope = builder.uint(if is_vulkan_model { Scope::QueueFamily } else { Scope::Device } as u32);
         let [zero, one, limit] = [0, 1, COUNT_LIMIT].map(|value| builder.uint(value));
         let (relaxed, uint, quad) = (zero, builder.uint_type(32), builder.words_type(4));

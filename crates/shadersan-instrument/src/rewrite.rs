@@ -31,11 +31,15 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         return Err(Error::Unsupported("the context's offset is no multiple of 8"));
     }
     let plan = analyze(original, &options.analysis)?;
-    let mut collected = Collected { describer: Describer::new(&plan), sites: Vec::new(), table_words: Default::default() };
+    let mut collected =
+        Collected { describer: Describer::new(&plan), sites: Vec::new(), table_words: Default::default() };
     let verdicts = plan.verdicts();
-    let unchecked = verdicts.iter().filter(|site| site.check.reason.verdict() == Verdict::Unchecked).map(|&site| {
-        Unchecked { kind: site.check.kind, reason: site.check.reason.to_string(), place: collected.describer.place(site) }
-    });
+    let unchecked =
+        verdicts.iter().filter(|site| site.check.reason.verdict() == Verdict::Unchecked).map(|&site| Unchecked {
+            kind: site.check.kind,
+            reason: site.check.reason.to_string(),
+            place: collected.describer.place(site),
+        });
     let mut table = SiteTable {
         format: SiteTable::FORMAT,
         module: format!("{:016x}", original.hash()),
@@ -45,7 +49,8 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     };
 
     let entries = entries_to_rewrite(&plan, options)?;
-    let offset = options.context_offset.unwrap_or_else(|| push::default_offset(entries.iter().filter_map(|it| it.block)));
+    let offset =
+        options.context_offset.unwrap_or_else(|| push::default_offset(entries.iter().filter_map(|it| it.block)));
     if entries.is_empty() {
         return Ok(Instrumented { words: original.words().to_vec(), table });
     }
@@ -140,7 +145,8 @@ fn rewrite_entry<'m>(
         };
         let mut rest = plan.accesses.as_slice();
         for block in &function.blocks {
-            let mut accesses = rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
+            let mut accesses =
+                rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
             let will_split = accesses.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
             for inst in emitter.code.open(block, will_split) {
                 if may_exit(inst) || (calls_may_exit && inst.is(Op::FunctionCall)) {

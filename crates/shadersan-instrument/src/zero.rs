@@ -23,8 +23,12 @@ impl Carrier {
         let module = code.module();
         let (component, count) = module.components(ty);
         let (wide, op) = match module.ty(component) {
-            Type::Int { width: 8, .. } if !module.has_capability(Capability::Int8) => (code.builder.uint_type(32), Op::SConvert),
-            Type::Int { width: 16, .. } if !module.has_capability(Capability::Int16) => (code.builder.uint_type(32), Op::SConvert),
+            Type::Int { width: 8, .. } if !module.has_capability(Capability::Int8) => {
+                (code.builder.uint_type(32), Op::SConvert)
+            }
+            Type::Int { width: 16, .. } if !module.has_capability(Capability::Int16) => {
+                (code.builder.uint_type(32), Op::SConvert)
+            }
             Type::Float { width: 16, ieee: true } if !module.has_capability(Capability::Float16) => {
                 (code.builder.intern(Op::TypeFloat, None, &[32]), Op::FConvert)
             }
@@ -72,7 +76,9 @@ impl Emitter<'_, '_, '_> {
         }
         self.invariant(Invariant::Zero { ty }, |this| {
             let (op, operands) = match module.ty(ty) {
-                Type::Struct { members } => (Op::CompositeConstruct, members.iter().map(|&it| this.zero(it).0).collect()),
+                Type::Struct { members } => {
+                    (Op::CompositeConstruct, members.iter().map(|&it| this.zero(it).0).collect())
+                }
                 Type::Array { element, length } => match module.definition(length) {
                     Some(length) if length.is(Op::Constant) && length.word(3) <= MAX_CONSTRUCTED => {
                         (Op::CompositeConstruct, vec![this.zero(element).0; length.word(3) as usize])
@@ -101,7 +107,11 @@ impl Emitter<'_, '_, '_> {
         // Before SPIR-V 1.4, a vector is selected by a vector of conditions.
         let (count, boolean) = (self.module.components(ty).1, code.builder.bool_type());
         let conditions = code.builder.vector_type(boolean, count);
-        let failed = if count == 1 { failed } else { code.value(Op::CompositeConstruct, conditions, &vec![failed.0; count as usize]) };
+        let failed = if count == 1 {
+            failed
+        } else {
+            code.value(Op::CompositeConstruct, conditions, &vec![failed.0; count as usize])
+        };
         carrier.leave(code, result, Op::Select, &[failed.0, zero.0, value.0]);
     }
 }

@@ -57,6 +57,9 @@ pub(crate) struct Device {
 
 /// The first of a command's names that a device has. An extension's name goes first, because a level below may hand
 /// out a core function that the program's API version does not allow.
-pub(crate) fn first_available(names: &[&str], load: impl Fn(&CStr) -> vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
+pub(crate) fn first_available(
+    names: &[&str],
+    load: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
+) -> vk::PFN_vkVoidFunction {
     names.iter().find_map(|&name| load(&CString::new(name).ok()?))
 }

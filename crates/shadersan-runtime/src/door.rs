@@ -59,7 +59,10 @@ pub unsafe fn create_instance(
             } else {
                 (next.fp_v1_1().get_physical_device_features2, next.fp_v1_1().get_physical_device_properties2)
             };
-            INSTANCES.insert(Key::of(*instance), Arc::new(Instance { next, next_proc_addr, api_version, features2, properties2 }));
+            INSTANCES.insert(
+                Key::of(*instance),
+                Arc::new(Instance { next, next_proc_addr, api_version, features2, properties2 }),
+            );
         }
         result
     })
@@ -104,7 +107,8 @@ pub unsafe fn create_device(
         let next_destroy = next.fp_v1_0().destroy_device;
         let checker = request.and_then(|(_, abilities)| Checker::new(&instance, physical, next, load, abilities));
         sink::count(|stats| stats.devices += u64::from(checker.is_ok()));
-        let checker = checker.map_err(|cause| sink::report(Finding::notice(format!("a device is not checked: {cause}")))).ok();
+        let checker =
+            checker.map_err(|cause| sink::report(Finding::notice(format!("a device is not checked: {cause}")))).ok();
         let next = hooks::all().map(|hook| first_available(hook.names, load)).collect();
         DEVICES.insert(Key::of(*device), Arc::new(Device { next_proc_addr, next_destroy, next, checker }));
         // Handlers run latest first, so this one runs while the driver is still whole.
@@ -115,7 +119,9 @@ pub unsafe fn create_device(
 }
 
 extern "C" fn read_all_records() {
-    contained(|| DEVICES.values().iter().filter_map(|device| device.checker.as_ref()).for_each(Checker::read_all_records));
+    contained(|| {
+        DEVICES.values().iter().filter_map(|device| device.checker.as_ref()).for_each(Checker::read_all_records)
+    });
 }
 
 unsafe extern "system" fn destroy_device(device: vk::Device, allocator: *const vk::AllocationCallbacks<'_>) {

@@ -170,7 +170,10 @@ impl<'a> Request<'a> {
 
     fn add_addresses(&mut self, offer: &Offer<'_>, version: u32) -> Result<(), String> {
         type Single<'a> = vk::PhysicalDeviceBufferDeviceAddressFeatures<'a>;
-        let needed = [(vk::API_VERSION_1_2, vk::KHR_BUFFER_DEVICE_ADDRESS_NAME), (vk::API_VERSION_1_1, vk::KHR_DEVICE_GROUP_NAME)];
+        let needed = [
+            (vk::API_VERSION_1_2, vk::KHR_BUFFER_DEVICE_ADDRESS_NAME),
+            (vk::API_VERSION_1_1, vk::KHR_DEVICE_GROUP_NAME),
+        ];
         for (_, extension) in needed.into_iter().filter(|&(core, _)| version < core) {
             if !offer.has(extension) {
                 return Err(format!("it lacks {}", extension.to_string_lossy()));
@@ -218,9 +221,13 @@ impl<'a> Request<'a> {
         }
         let is_forbidden = (updates_after_bind!(vk::PhysicalDeviceVulkan12Features)
             || updates_after_bind!(vk::PhysicalDeviceDescriptorIndexingFeatures))
-            && offer.properties::<vk::PhysicalDeviceDescriptorIndexingProperties>().robust_buffer_access_update_after_bind == 0;
+            && offer
+                .properties::<vk::PhysicalDeviceDescriptorIndexingProperties>()
+                .robust_buffer_access_update_after_bind
+                == 0;
         // Robustness can change the size of the descriptors that such programs write themselves.
-        let writes_descriptors = self.enables(vk::EXT_DESCRIPTOR_BUFFER_NAME) || self.enables(c"VK_EXT_descriptor_heap");
+        let writes_descriptors =
+            self.enables(vk::EXT_DESCRIPTOR_BUFFER_NAME) || self.enables(c"VK_EXT_descriptor_heap");
         let extension = [vk::EXT_ROBUSTNESS2_NAME, c"VK_KHR_robustness2"].into_iter().find(|name| offer.has(name));
         match extension.filter(|_| !SETTINGS.branch && !is_forbidden && !writes_descriptors) {
             Some(extension) if offer.features::<Robust>().robust_buffer_access2 != 0 => {

@@ -98,7 +98,8 @@ impl Memory {
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
         // SAFETY: the buffer is ours, and is bound to an allocation that meets its requirements and is mapped.
         unsafe {
-            let buffer = self.device.create_buffer(&vk::BufferCreateInfo::default().size(bytes as u64).usage(usage), None)?;
+            let buffer =
+                self.device.create_buffer(&vk::BufferCreateInfo::default().size(bytes as u64).usage(usage), None)?;
             let mut requirements = self.device.get_buffer_memory_requirements(buffer);
             requirements.alignment = requirements.alignment.max(SMALLEST_BLOCK_BYTES as u64);
             let location = match flow {
@@ -106,7 +107,8 @@ impl Memory {
                 Flow::FromDevice => MemoryLocation::GpuToCpu,
             };
             let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-            let wanted = AllocationCreateDesc { name: "shadersan", requirements, location, linear: true, allocation_scheme };
+            let wanted =
+                AllocationCreateDesc { name: "shadersan", requirements, location, linear: true, allocation_scheme };
             let Ok(allocation) = allocator.allocate(&wanted) else {
                 self.device.destroy_buffer(buffer, None);
                 return Err(FULL);
@@ -118,7 +120,8 @@ impl Memory {
             if matches!(flow, Flow::FromDevice) {
                 host.write_bytes(0, bytes);
             }
-            let address = (self.address_of)(self.device.handle(), &vk::BufferDeviceAddressInfo::default().buffer(buffer));
+            let address =
+                (self.address_of)(self.device.handle(), &vk::BufferDeviceAddressInfo::default().buffer(buffer));
             Ok(Span { host, address })
         }
     }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use ash::vk;
 use shadersan_instrument::{
-    AnalysisOptions, Instrumented, Module, Options, Place, ReadError, Robustness, SiteTable, Specialization, Stage, Tally,
-    instrument_module,
+    AnalysisOptions, Instrumented, Module, Options, Place, ReadError, Robustness, SiteTable, Specialization, Stage,
+    Tally, instrument_module,
 };
 
 use crate::chain::array;
@@ -119,7 +119,9 @@ impl Attempt {
         };
         let result = source.module.as_ref().map_err(ToString::to_string).and_then(|module| {
             let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, &options)));
-            result.map_err(|_| "shadersan failed on it, which is a bug in shadersan")?.map_err(|error| error.to_string())
+            result
+                .map_err(|_| "shadersan failed on it, which is a bug in shadersan")?
+                .map_err(|error| error.to_string())
         });
         let obstacle = match (&result, stage) {
             (Err(cause), _) => Some(cause.clone()),
@@ -145,13 +147,17 @@ impl Attempt {
     /// A stage that stays unchecked reads its push constants where they are, so the context must not lie on them.
     pub(crate) fn protect_push_constants(attempts: &mut [Self], layout: Option<&PipelineLayout>) {
         if layout.is_some_and(|layout| layout.is_crowded) && attempts.iter().any(|attempt| attempt.obstacle.is_some()) {
-            Self::give_up(attempts, "another stage of its pipeline is not checked, and may need every push-constant byte");
+            Self::give_up(
+                attempts,
+                "another stage of its pipeline is not checked, and may need every push-constant byte",
+            );
         }
     }
 
     /// The code to give the driver in place of the program's, if any.
     pub(crate) fn words(&self) -> Option<&[u32]> {
-        let checked = self.result.as_ref().ok().filter(|it| self.obstacle.is_none() && it.table.context_offset.is_some());
+        let checked =
+            self.result.as_ref().ok().filter(|it| self.obstacle.is_none() && it.table.context_offset.is_some());
         Some(&checked?.words)
     }
 
@@ -165,7 +171,8 @@ impl Attempt {
             (None, Some(table)) => Finding::notices_of(table).into_iter().for_each(sink::report),
             (Some(cause), _) if tally.checked + tally.unchecked > 0 => {
                 tally.unchecked += std::mem::take(&mut tally.checked);
-                let module = table.as_ref().map(|table| table.module.clone()).or(self.hash.map(|hash| format!("{hash:016x}")));
+                let module =
+                    table.as_ref().map(|table| table.module.clone()).or(self.hash.map(|hash| format!("{hash:016x}")));
                 let notice = Finding::notice(format!("a shader is not checked: {cause}"));
                 sink::report(Finding { module, place: self.place.clone(), ..notice });
             }
@@ -178,7 +185,8 @@ impl Attempt {
         let table = table.filter(|_| is_used)?;
         let mut numbers: Vec<_> = table.bindings.iter().map(|entry| entry.slot.set).collect();
         numbers.dedup();
-        let sets = numbers.into_iter().filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
+        let sets =
+            numbers.into_iter().filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
         Some(Arc::new(Shader { stage: self.place.stage?, table, sets }))
     }
 }
@@ -188,8 +196,9 @@ impl Attempt {
 unsafe fn values(info: Option<&vk::SpecializationInfo<'_>>) -> BTreeMap<u32, u64> {
     let Some(info) = info else { return BTreeMap::new() };
     // SAFETY: the caller's promise.
-    let (entries, data) =
-        unsafe { (array(info.p_map_entries, info.map_entry_count), array(info.p_data.cast::<u8>(), info.data_size as u32)) };
+    let (entries, data) = unsafe {
+        (array(info.p_map_entries, info.map_entry_count), array(info.p_data.cast::<u8>(), info.data_size as u32))
+    };
     let value = |entry: &vk::SpecializationMapEntry| {
         let bytes = data.get(entry.offset as usize..)?.get(..entry.size)?;
         Some((entry.constant_id, bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))))

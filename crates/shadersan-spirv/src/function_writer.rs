@@ -91,7 +91,8 @@ impl<'b, 'm> FunctionWriter<'b, 'm> {
         if is_entry {
             self.prologue.0 = self.code.len();
         }
-        if let Some(merge) = block.merge.map(|at| module.inst(at)).filter(|merge| will_split && merge.is(Op::LoopMerge)) {
+        if let Some(merge) = block.merge.map(|at| module.inst(at)).filter(|merge| will_split && merge.is(Op::LoopMerge))
+        {
             // A header that is its own continue target needs another, for the back edge to leave from.
             let terminator = module.inst(block.terminator);
             let targets = terminator.ids_from(1).iter().take(3);
@@ -112,7 +113,9 @@ impl<'b, 'm> FunctionWriter<'b, 'm> {
         let terminator = module.inst(block.terminator);
         let mut unreachable_merge = None;
         match self.moved_header.take() {
-            None => module.span(&(block.merge.unwrap_or(block.terminator)..block.terminator)).for_each(|i| self.copy(i)),
+            None => {
+                module.span(&(block.merge.unwrap_or(block.terminator)..block.terminator)).for_each(|i| self.copy(i))
+            }
             Some((_, Some(new_continue))) => self.branch_to_piece(new_continue),
             Some((merge, None)) => {
                 // Outside a header, a branch with two ways into the loop's body must be a selection.

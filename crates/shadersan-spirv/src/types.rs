@@ -73,7 +73,9 @@ impl Module {
             Op::TypeVector if (2..=1024).contains(&inst.word(3)) => {
                 Type::Vector { component: inst.id(2), count: inst.word(3) }
             }
-            Op::TypeMatrix if (2..=4).contains(&inst.word(3)) => Type::Matrix { column: inst.id(2), count: inst.word(3) },
+            Op::TypeMatrix if (2..=4).contains(&inst.word(3)) => {
+                Type::Matrix { column: inst.id(2), count: inst.word(3) }
+            }
             Op::TypeArray => Type::Array { element: inst.id(2), length: inst.id(3) },
             Op::TypeRuntimeArray => Type::RuntimeArray { element: inst.id(2) },
             Op::TypeStruct => Type::Struct { members: inst.ids_from(2) },

@@ -52,7 +52,9 @@ unsafe extern "system" fn instance_proc_addr(instance: vk::Instance, name: *cons
         b"vkCreateInstance" => proc_addr!(create_instance),
         b"vkCreateDevice" => proc_addr!(create_device),
         // SAFETY: the program's arguments.
-        _ if instance == vk::Instance::null() => unsafe { ORIGINAL.get()?.get_instance_proc_addr(instance, name.as_ptr()) },
+        _ if instance == vk::Instance::null() => unsafe {
+            ORIGINAL.get()?.get_instance_proc_addr(instance, name.as_ptr())
+        },
         // SAFETY: the program's arguments.
         _ => unsafe { door::instance_proc_addr(instance, name) },
     }

@@ -33,7 +33,9 @@ impl BuiltIns {
         };
         match BuiltIn::from_u32(module.decoration(variable, Decoration::BuiltIn)?)? {
             BuiltIn::LocalInvocationId => *self.workgroup_size.get(usize::try_from(lane).ok()?)?,
-            BuiltIn::LocalInvocationIndex => self.workgroup_size.iter().try_fold(1, |all, &size| size?.checked_mul(all)),
+            BuiltIn::LocalInvocationIndex => {
+                self.workgroup_size.iter().try_fold(1, |all, &size| size?.checked_mul(all))
+            }
             _ => None,
         }
     }

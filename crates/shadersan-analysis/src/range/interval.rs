@@ -210,7 +210,9 @@ mod tests {
     fn guards_keep_every_value_that_passes() {
         for_all_pairs(|signed, (left, a), (right, b)| {
             let (x, y) = (number(a, signed), number(b, signed));
-            for (relation, holds) in [(Relation::Less, x < y), (Relation::LessOrEqual, x <= y), (Relation::Equal, x == y)] {
+            for (relation, holds) in
+                [(Relation::Less, x < y), (Relation::LessOrEqual, x <= y), (Relation::Equal, x == y)]
+            {
                 let relation = if holds { relation } else { relation.negated() };
                 assert!(left.given(relation, signed, right).contains(Interval::exact(a, WIDTH)));
                 assert!(right.given(relation.mirrored(), signed, left).contains(Interval::exact(b, WIDTH)));

@@ -98,7 +98,8 @@ impl<'a> Ranges<'a> {
         if back.is_empty() {
             return Some(start);
         }
-        let mut guesses = [Interval { low: 0, ..start }, Interval::non_negative(width), Interval::full(width)].into_iter();
+        let mut guesses =
+            [Interval { low: 0, ..start }, Interval::non_negative(width), Interval::full(width)].into_iter();
         guesses.find_map(|guess| {
             let mark = self.trail.len();
             self.remember(value, guess);
@@ -111,7 +112,8 @@ impl<'a> Ranges<'a> {
     }
 
     fn union(&mut self, incoming: &Incoming, to: BlockId) -> Option<Interval> {
-        let mut ranges = incoming.iter().map(|&(block, value)| self.value_at(value?, Point { block, leaving_to: Some(to) }));
+        let mut ranges =
+            incoming.iter().map(|&(block, value)| self.value_at(value?, Point { block, leaving_to: Some(to) }));
         let first = ranges.next()??;
         ranges.try_fold(first, |all, range| Some(all.union(range?)))
     }

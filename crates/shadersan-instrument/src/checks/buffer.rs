@@ -80,7 +80,8 @@ impl Emitter<'_, '_, '_> {
         let code = &mut self.code;
         let mut room = range;
         if array.offset != 0 {
-            let (reaches, rest) = (code.test(Op::UGreaterThan, &[range, offset]), code.word(Op::ISub, &[range, offset]));
+            let (reaches, rest) =
+                (code.test(Op::UGreaterThan, &[range, offset]), code.word(Op::ISub, &[range, offset]));
             room = code.word(Op::Select, &[reaches, rest, zero]);
         }
         let whole = code.word(Op::UDiv, &[room, stride]);

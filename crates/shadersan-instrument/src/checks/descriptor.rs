@@ -15,9 +15,9 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn test_descriptor(&mut self, access: &Access, index: Index, length: Length) -> Outcome {
         // Only the table knows which element may stand in for a bad one, unless all may.
         let may_have_holes = |slot: &Slot| match &self.options.analysis.bindings {
-            Some(bindings) => bindings.get(slot).is_some_and(|info| {
-                info.table_word.is_some() && !(info.always_valid && info.count.is_some())
-            }),
+            Some(bindings) => bindings
+                .get(slot)
+                .is_some_and(|info| info.table_word.is_some() && !(info.always_valid && info.count.is_some())),
             None => true,
         };
         let table = Slot::of(self.module, access.root).filter(may_have_holes);

@@ -80,7 +80,8 @@ impl Emitter<'_, '_, '_> {
         if number.is_wide {
             let (pair, uint) = (self.code.builder.words_type(2), self.code.builder.uint_type(32));
             let halves = self.code.value(Op::Bitcast, pair, &[number.value.0]);
-            [facts.index, facts.index_high] = [0, 1].map(|half| self.code.value(Op::CompositeExtract, uint, &[halves.0, half]));
+            [facts.index, facts.index_high] =
+                [0, 1].map(|half| self.code.value(Op::CompositeExtract, uint, &[halves.0, half]));
         }
         Outcome { failed, witness: if number.is_wide { Witness::Index64 } else { Witness::Index32 }, facts, harm }
     }

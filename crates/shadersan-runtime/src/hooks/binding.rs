@@ -10,7 +10,13 @@ use crate::recording::BindPoint;
 use crate::tables::DescriptorSet;
 
 impl Checker {
-    pub(super) unsafe fn bind_pipeline(&self, next: vk::PFN_vkCmdBindPipeline, commands: vk::CommandBuffer, point: vk::PipelineBindPoint, pipeline: vk::Pipeline) {
+    pub(super) unsafe fn bind_pipeline(
+        &self,
+        next: vk::PFN_vkCmdBindPipeline,
+        commands: vk::CommandBuffer,
+        point: vk::PipelineBindPoint,
+        pipeline: vk::Pipeline,
+    ) {
         if let Some(point) = BindPoint::of(point) {
             self.record(commands, |recording| recording.bind_pipeline(self, point, pipeline));
         }
@@ -18,7 +24,14 @@ impl Checker {
         unsafe { next(commands, point, pipeline) }
     }
 
-    pub(super) unsafe fn bind_shaders(&self, next: vk::PFN_vkCmdBindShadersEXT, commands: vk::CommandBuffer, count: u32, stages: *const vk::ShaderStageFlags, shaders: *const vk::ShaderEXT) {
+    pub(super) unsafe fn bind_shaders(
+        &self,
+        next: vk::PFN_vkCmdBindShadersEXT,
+        commands: vk::CommandBuffer,
+        count: u32,
+        stages: *const vk::ShaderStageFlags,
+        shaders: *const vk::ShaderEXT,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             for (at, &stage) in array(stages, count).iter().enumerate() {
@@ -51,7 +64,12 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn bind_sets2(&self, next: vk::PFN_vkCmdBindDescriptorSets2KHR, commands: vk::CommandBuffer, info: *const vk::BindDescriptorSetsInfoKHR<'_>) {
+    pub(super) unsafe fn bind_sets2(
+        &self,
+        next: vk::PFN_vkCmdBindDescriptorSets2KHR,
+        commands: vk::CommandBuffer,
+        info: *const vk::BindDescriptorSetsInfoKHR<'_>,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             let info = &*info;
@@ -71,7 +89,9 @@ impl Checker {
         (layout, set): (vk::PipelineLayout, u32),
         update: impl Fn(&DescriptorSet),
     ) {
-        let Some(layout) = self.pipeline_layouts.with(layout, |it| it.sets.get(set as usize)?.clone()).flatten() else { return };
+        let Some(layout) = self.pipeline_layouts.with(layout, |it| it.sets.get(set as usize)?.clone()).flatten() else {
+            return;
+        };
         for point in points {
             self.try_record(commands, |recording| recording.push_set(self, point, (set, &layout), &update));
         }
@@ -95,7 +115,12 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn push_set2(&self, next: vk::PFN_vkCmdPushDescriptorSet2KHR, commands: vk::CommandBuffer, info: *const vk::PushDescriptorSetInfoKHR<'_>) {
+    pub(super) unsafe fn push_set2(
+        &self,
+        next: vk::PFN_vkCmdPushDescriptorSet2KHR,
+        commands: vk::CommandBuffer,
+        info: *const vk::PushDescriptorSetInfoKHR<'_>,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             let info = &*info;
@@ -108,10 +133,17 @@ impl Checker {
 
     /// # Safety
     /// `data` is as the template says.
-    unsafe fn push_template(&self, commands: vk::CommandBuffer, template: vk::DescriptorUpdateTemplate, set: (vk::PipelineLayout, u32), data: *const c_void) {
+    unsafe fn push_template(
+        &self,
+        commands: vk::CommandBuffer,
+        template: vk::DescriptorUpdateTemplate,
+        set: (vk::PipelineLayout, u32),
+        data: *const c_void,
+    ) {
         self.templates.with(template, |template| {
             // SAFETY: the caller's promise.
-            let update = |set: &DescriptorSet| unsafe { set.apply_entries(&template.entries, data.cast(), &self.buffer_sizes) };
+            let update =
+                |set: &DescriptorSet| unsafe { set.apply_entries(&template.entries, data.cast(), &self.buffer_sizes) };
             self.push_descriptors(commands, BindPoint::of(template.bind_point), set, update);
         });
     }
@@ -132,7 +164,12 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn push_set_with_template2(&self, next: vk::PFN_vkCmdPushDescriptorSetWithTemplate2KHR, commands: vk::CommandBuffer, info: *const vk::PushDescriptorSetWithTemplateInfoKHR<'_>) {
+    pub(super) unsafe fn push_set_with_template2(
+        &self,
+        next: vk::PFN_vkCmdPushDescriptorSetWithTemplate2KHR,
+        commands: vk::CommandBuffer,
+        info: *const vk::PushDescriptorSetWithTemplateInfoKHR<'_>,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             let info = &*info;
@@ -158,7 +195,12 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn push_constants2(&self, next: vk::PFN_vkCmdPushConstants2KHR, commands: vk::CommandBuffer, info: *const vk::PushConstantsInfoKHR<'_>) {
+    pub(super) unsafe fn push_constants2(
+        &self,
+        next: vk::PFN_vkCmdPushConstants2KHR,
+        commands: vk::CommandBuffer,
+        info: *const vk::PushConstantsInfoKHR<'_>,
+    ) {
         // SAFETY: the program's arguments, with the stages of the range that its layout was given.
         unsafe {
             let info = &*info;

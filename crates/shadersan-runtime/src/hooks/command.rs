@@ -12,7 +12,11 @@ use crate::recording::{BindPoint, CommandBuffer, Recording};
 
 impl Checker {
     /// Changes a recording, and says whether that worked. If not, the error is kept for `vkEndCommandBuffer`.
-    pub(super) fn try_record(&self, commands: vk::CommandBuffer, change: impl FnOnce(&mut Recording) -> VkResult<()>) -> bool {
+    pub(super) fn try_record(
+        &self,
+        commands: vk::CommandBuffer,
+        change: impl FnOnce(&mut Recording) -> VkResult<()>,
+    ) -> bool {
         let works = self.command_buffers.with(commands, |commands| {
             let mut recording = commands.recording.lock();
             change(&mut recording).map_err(|error| recording.failure = Some(error)).is_ok()
@@ -25,7 +29,12 @@ impl Checker {
     }
 
     /// Whether a draw or dispatch may go ahead. Without its context, a checked shader must not run.
-    pub(crate) unsafe fn before_launch(&self, commands: vk::CommandBuffer, point: BindPoint, name: &'static str) -> bool {
+    pub(crate) unsafe fn before_launch(
+        &self,
+        commands: vk::CommandBuffer,
+        point: BindPoint,
+        name: &'static str,
+    ) -> bool {
         // SAFETY: the program's command buffer.
         self.try_record(commands, |recording| unsafe { recording.launch(self, commands, point, name) })
     }
@@ -48,7 +57,8 @@ impl Checker {
         out: *mut vk::CommandBuffer,
     ) -> vk::Result {
         // SAFETY: the program's arguments.
-        let (result, info, handles) = unsafe { (next(device, info, out), &*info, array(out, (*info).command_buffer_count)) };
+        let (result, info, handles) =
+            unsafe { (next(device, info, out), &*info, array(out, (*info).command_buffer_count)) };
         if result == vk::Result::SUCCESS {
             self.command_pools.get_or_default(info.command_pool).lock().extend(handles);
             for &handle in handles {
@@ -59,7 +69,14 @@ impl Checker {
         result
     }
 
-    pub(super) unsafe fn free_command_buffers(&self, next: vk::PFN_vkFreeCommandBuffers, device: vk::Device, pool: vk::CommandPool, count: u32, buffers: *const vk::CommandBuffer) {
+    pub(super) unsafe fn free_command_buffers(
+        &self,
+        next: vk::PFN_vkFreeCommandBuffers,
+        device: vk::Device,
+        pool: vk::CommandPool,
+        count: u32,
+        buffers: *const vk::CommandBuffer,
+    ) {
         let members = self.command_pools.get_or_default(pool);
         // SAFETY: the program's arguments.
         unsafe {
@@ -68,13 +85,25 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn reset_command_pool(&self, next: vk::PFN_vkResetCommandPool, device: vk::Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> vk::Result {
+    pub(super) unsafe fn reset_command_pool(
+        &self,
+        next: vk::PFN_vkResetCommandPool,
+        device: vk::Device,
+        pool: vk::CommandPool,
+        flags: vk::CommandPoolResetFlags,
+    ) -> vk::Result {
         self.command_pools.with(pool, |members| members.lock().iter().for_each(|&commands| self.reset(commands)));
         // SAFETY: the program's arguments.
         unsafe { next(device, pool, flags) }
     }
 
-    pub(super) unsafe fn destroy_command_pool(&self, next: vk::PFN_vkDestroyCommandPool, device: vk::Device, pool: vk::CommandPool, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_command_pool(
+        &self,
+        next: vk::PFN_vkDestroyCommandPool,
+        device: vk::Device,
+        pool: vk::CommandPool,
+        callbacks: Callbacks<'_>,
+    ) {
         if let Some(members) = self.command_pools.take(pool) {
             members.lock().drain().for_each(|commands| self.forget(commands));
         }
@@ -82,19 +111,33 @@ impl Checker {
         unsafe { next(device, pool, callbacks) }
     }
 
-    pub(super) unsafe fn reset_command_buffer(&self, next: vk::PFN_vkResetCommandBuffer, commands: vk::CommandBuffer, flags: vk::CommandBufferResetFlags) -> vk::Result {
+    pub(super) unsafe fn reset_command_buffer(
+        &self,
+        next: vk::PFN_vkResetCommandBuffer,
+        commands: vk::CommandBuffer,
+        flags: vk::CommandBufferResetFlags,
+    ) -> vk::Result {
         self.reset(commands);
         // SAFETY: the program's arguments.
         unsafe { next(commands, flags) }
     }
 
-    pub(super) unsafe fn begin_command_buffer(&self, next: vk::PFN_vkBeginCommandBuffer, commands: vk::CommandBuffer, info: *const vk::CommandBufferBeginInfo<'_>) -> vk::Result {
+    pub(super) unsafe fn begin_command_buffer(
+        &self,
+        next: vk::PFN_vkBeginCommandBuffer,
+        commands: vk::CommandBuffer,
+        info: *const vk::CommandBufferBeginInfo<'_>,
+    ) -> vk::Result {
         self.reset(commands);
         // SAFETY: the program's arguments.
         unsafe { next(commands, info) }
     }
 
-    pub(super) unsafe fn end_command_buffer(&self, next: vk::PFN_vkEndCommandBuffer, commands: vk::CommandBuffer) -> vk::Result {
+    pub(super) unsafe fn end_command_buffer(
+        &self,
+        next: vk::PFN_vkEndCommandBuffer,
+        commands: vk::CommandBuffer,
+    ) -> vk::Result {
         let state = self.command_buffers.with(commands, |commands| {
             let recording = commands.recording.lock();
             (commands.is_primary && recording.needs_barrier(), recording.failure)
@@ -108,14 +151,28 @@ impl Checker {
                 let barrier = vk::MemoryBarrier::default()
                     .src_access_mask(vk::AccessFlags::SHADER_WRITE)
                     .dst_access_mask(vk::AccessFlags::HOST_READ | vk::AccessFlags::HOST_WRITE);
-                self.device.cmd_pipeline_barrier(commands, from, to, vk::DependencyFlags::empty(), &[barrier], &[], &[]);
+                self.device.cmd_pipeline_barrier(
+                    commands,
+                    from,
+                    to,
+                    vk::DependencyFlags::empty(),
+                    &[barrier],
+                    &[],
+                    &[],
+                );
             }
             next(commands)
         };
         failure.unwrap_or(result)
     }
 
-    pub(super) unsafe fn execute_commands(&self, next: vk::PFN_vkCmdExecuteCommands, commands: vk::CommandBuffer, count: u32, secondaries: *const vk::CommandBuffer) {
+    pub(super) unsafe fn execute_commands(
+        &self,
+        next: vk::PFN_vkCmdExecuteCommands,
+        commands: vk::CommandBuffer,
+        count: u32,
+        secondaries: *const vk::CommandBuffer,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             let known = array(secondaries, count).iter().filter_map(|&secondary| self.command_buffers.get(secondary));
@@ -124,7 +181,12 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn begin_rendering(&self, next: vk::PFN_vkCmdBeginRendering, commands: vk::CommandBuffer, info: *const vk::RenderingInfo<'_>) {
+    pub(super) unsafe fn begin_rendering(
+        &self,
+        next: vk::PFN_vkCmdBeginRendering,
+        commands: vk::CommandBuffer,
+        info: *const vk::RenderingInfo<'_>,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             self.record(commands, |recording| recording.begin_rendering((*info).flags));
@@ -132,7 +194,12 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn begin_label(&self, next: vk::PFN_vkCmdBeginDebugUtilsLabelEXT, commands: vk::CommandBuffer, label: *const vk::DebugUtilsLabelEXT<'_>) {
+    pub(super) unsafe fn begin_label(
+        &self,
+        next: vk::PFN_vkCmdBeginDebugUtilsLabelEXT,
+        commands: vk::CommandBuffer,
+        label: *const vk::DebugUtilsLabelEXT<'_>,
+    ) {
         // SAFETY: the program's arguments.
         unsafe {
             let text = (*label).label_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();

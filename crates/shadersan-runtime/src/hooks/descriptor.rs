@@ -22,16 +22,28 @@ impl Checker {
         out: *mut vk::DescriptorSetLayout,
     ) -> vk::Result {
         // SAFETY: the program's arguments.
-        unsafe { remember(next(device, info, callbacks, out), out, &self.set_layouts, || Arc::new(SetLayout::new(&*info))) }
+        unsafe {
+            remember(next(device, info, callbacks, out), out, &self.set_layouts, || Arc::new(SetLayout::new(&*info)))
+        }
     }
 
-    pub(super) unsafe fn destroy_set_layout(&self, next: vk::PFN_vkDestroyDescriptorSetLayout, device: vk::Device, layout: vk::DescriptorSetLayout, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_set_layout(
+        &self,
+        next: vk::PFN_vkDestroyDescriptorSetLayout,
+        device: vk::Device,
+        layout: vk::DescriptorSetLayout,
+        callbacks: Callbacks<'_>,
+    ) {
         self.set_layouts.remove(layout);
         // SAFETY: the program's arguments.
         unsafe { next(device, layout, callbacks) }
     }
 
-    pub(super) fn describe_layout(&self, sets: &[vk::DescriptorSetLayout], ranges: &[vk::PushConstantRange]) -> PipelineLayout {
+    pub(super) fn describe_layout(
+        &self,
+        sets: &[vk::DescriptorSetLayout],
+        ranges: &[vk::PushConstantRange],
+    ) -> PipelineLayout {
         PipelineLayout::new(sets.iter().map(|&set| self.set_layouts.get(set)).collect(), ranges, &self.abilities)
     }
 
@@ -46,14 +58,25 @@ impl Checker {
         // SAFETY: the program's arguments, with a range that covers its own.
         unsafe {
             let (info, widened) = (&*info, [push_range(&self.abilities)]);
-            remember(next(device, &info.push_constant_ranges(&widened), callbacks, out), out, &self.pipeline_layouts, || {
-                let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
-                Arc::new(self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges))
-            })
+            remember(
+                next(device, &info.push_constant_ranges(&widened), callbacks, out),
+                out,
+                &self.pipeline_layouts,
+                || {
+                    let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
+                    Arc::new(self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges))
+                },
+            )
         }
     }
 
-    pub(super) unsafe fn destroy_pipeline_layout(&self, next: vk::PFN_vkDestroyPipelineLayout, device: vk::Device, layout: vk::PipelineLayout, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_pipeline_layout(
+        &self,
+        next: vk::PFN_vkDestroyPipelineLayout,
+        device: vk::Device,
+        layout: vk::PipelineLayout,
+        callbacks: Callbacks<'_>,
+    ) {
         self.pipeline_layouts.remove(layout);
         // SAFETY: the program's arguments.
         unsafe { next(device, layout, callbacks) }
@@ -76,7 +99,8 @@ impl Checker {
                 let count = counts.get(at).copied().unwrap_or(0);
                 self.set_layouts.get(layout).map(|layout| DescriptorSet::new(&self.memory, layout, count)).transpose()
             };
-            let tables: VkResult<Vec<_>> = array(info.p_set_layouts, info.descriptor_set_count).iter().enumerate().map(table).collect();
+            let tables: VkResult<Vec<_>> =
+                array(info.p_set_layouts, info.descriptor_set_count).iter().enumerate().map(table).collect();
             let tables = match tables {
                 Ok(tables) => tables,
                 Err(error) => {
@@ -118,13 +142,25 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn reset_descriptor_pool(&self, next: vk::PFN_vkResetDescriptorPool, device: vk::Device, pool: vk::DescriptorPool, flags: vk::DescriptorPoolResetFlags) -> vk::Result {
+    pub(super) unsafe fn reset_descriptor_pool(
+        &self,
+        next: vk::PFN_vkResetDescriptorPool,
+        device: vk::Device,
+        pool: vk::DescriptorPool,
+        flags: vk::DescriptorPoolResetFlags,
+    ) -> vk::Result {
         self.forget_sets(pool);
         // SAFETY: the program's arguments.
         unsafe { next(device, pool, flags) }
     }
 
-    pub(super) unsafe fn destroy_descriptor_pool(&self, next: vk::PFN_vkDestroyDescriptorPool, device: vk::Device, pool: vk::DescriptorPool, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_descriptor_pool(
+        &self,
+        next: vk::PFN_vkDestroyDescriptorPool,
+        device: vk::Device,
+        pool: vk::DescriptorPool,
+        callbacks: Callbacks<'_>,
+    ) {
         self.forget_sets(pool);
         // SAFETY: the program's arguments.
         unsafe { next(device, pool, callbacks) }
@@ -164,13 +200,20 @@ impl Checker {
         // SAFETY: the program's arguments.
         unsafe {
             remember(next(device, info, callbacks, out), out, &self.templates, || {
-                let entries = array((*info).p_descriptor_update_entries, (*info).descriptor_update_entry_count).to_vec();
+                let entries =
+                    array((*info).p_descriptor_update_entries, (*info).descriptor_update_entry_count).to_vec();
                 Arc::new(Template { entries, bind_point: (*info).pipeline_bind_point })
             })
         }
     }
 
-    pub(super) unsafe fn destroy_template(&self, next: vk::PFN_vkDestroyDescriptorUpdateTemplate, device: vk::Device, template: vk::DescriptorUpdateTemplate, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_template(
+        &self,
+        next: vk::PFN_vkDestroyDescriptorUpdateTemplate,
+        device: vk::Device,
+        template: vk::DescriptorUpdateTemplate,
+        callbacks: Callbacks<'_>,
+    ) {
         self.templates.remove(template);
         // SAFETY: the program's arguments.
         unsafe { next(device, template, callbacks) }

@@ -39,7 +39,13 @@ impl Checker {
         unsafe { remember(next(device, info, callbacks, out), out, &self.buffer_sizes, || (*info).size) }
     }
 
-    pub(super) unsafe fn destroy_buffer(&self, next: vk::PFN_vkDestroyBuffer, device: vk::Device, buffer: vk::Buffer, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_buffer(
+        &self,
+        next: vk::PFN_vkDestroyBuffer,
+        device: vk::Device,
+        buffer: vk::Buffer,
+        callbacks: Callbacks<'_>,
+    ) {
         self.buffer_sizes.remove(buffer);
         self.buffer_names.remove(buffer);
         // SAFETY: the program's arguments.
@@ -62,7 +68,13 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn destroy_shader_module(&self, next: vk::PFN_vkDestroyShaderModule, device: vk::Device, module: vk::ShaderModule, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_shader_module(
+        &self,
+        next: vk::PFN_vkDestroyShaderModule,
+        device: vk::Device,
+        module: vk::ShaderModule,
+        callbacks: Callbacks<'_>,
+    ) {
         self.modules.remove(module);
         // SAFETY: the program's arguments.
         unsafe { next(device, module, callbacks) }

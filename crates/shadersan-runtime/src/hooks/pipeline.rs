@@ -46,15 +46,23 @@ impl Checker {
         // SAFETY: the caller's promise.
         unsafe {
             let chain = request.chain;
-            let flags = find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain).map_or(request.flags.as_raw().into(), |it| it.flags.as_raw());
+            let flags = find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain)
+                .map_or(request.flags.as_raw().into(), |it| it.flags.as_raw());
             let layout = self.pipeline_layouts.get(request.layout);
-            let reads_depth = flags & u64::from(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT.as_raw()) != 0;
-            let early_fragment_tests = request.early_fragment_tests && !reads_depth && !self.abilities.ordered_attachments;
+            let reads_depth =
+                flags & u64::from(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT.as_raw()) != 0;
+            let early_fragment_tests =
+                request.early_fragment_tests && !reads_depth && !self.abilities.ordered_attachments;
             let setting = Setting { abilities: &self.abilities, layout: layout.as_deref(), early_fragment_tests };
             let attempt = |stage: &StageInfo<'_>| {
-                let inline = find::<vk::ShaderModuleCreateInfo>(stage.p_next).filter(|_| stage.module == vk::ShaderModule::null());
-                let module = inline.map(|it| Arc::new(read_module(it.p_code, it.code_size))).or_else(|| self.modules.get(stage.module));
-                let Some(module) = module else { return Attempt::unseen(stage.stage, "it is given by identifier or as a binary") };
+                let inline = find::<vk::ShaderModuleCreateInfo>(stage.p_next)
+                    .filter(|_| stage.module == vk::ShaderModule::null());
+                let module = inline
+                    .map(|it| Arc::new(read_module(it.p_code, it.code_size)))
+                    .or_else(|| self.modules.get(stage.module));
+                let Some(module) = module else {
+                    return Attempt::unseen(stage.stage, "it is given by identifier or as a binary");
+                };
                 let source = Source {
                     module: &module,
                     stage: stage.stage,
@@ -66,14 +74,25 @@ impl Checker {
             };
             let mut attempts: Vec<_> = request.stages.iter().map(attempt).collect();
             // The count of binaries is the first member after the two that every node has.
-            let has_binaries = |node: *const vk::BaseInStructure<'_>| (*node).s_type == PIPELINE_BINARY_INFO && *node.add(1).cast::<u32>() > 0;
+            let has_binaries = |node: *const vk::BaseInStructure<'_>| {
+                (*node).s_type == PIPELINE_BINARY_INFO && *node.add(1).cast::<u32>() > 0
+            };
             if flags & CREATE_CAPTURE_DATA != 0 || nodes(chain).any(has_binaries) {
                 Attempt::give_up(&mut attempts, "pipeline binaries are not supported");
             }
             Attempt::protect_push_constants(&mut attempts, layout.as_deref());
-            let libraries = find::<vk::PipelineLibraryCreateInfoKHR>(chain).map_or(&[][..], |it| array(it.p_libraries, it.library_count));
+            let libraries = find::<vk::PipelineLibraryCreateInfoKHR>(chain)
+                .map_or(&[][..], |it| array(it.p_libraries, it.library_count));
             let uses_heaps = flags & CREATE_DESCRIPTOR_HEAP != 0;
-            Rewritten { stages: request.stages.to_vec(), attempts, layout, libraries, uses_heaps, modules: Vec::new(), chains: Vec::new() }
+            Rewritten {
+                stages: request.stages.to_vec(),
+                attempts,
+                layout,
+                libraries,
+                uses_heaps,
+                modules: Vec::new(),
+                chains: Vec::new(),
+            }
         }
     }
 
@@ -93,7 +112,8 @@ impl Checker {
                     stage.p_next = chain.head();
                     rewritten.chains.push(chain);
                 } else {
-                    let module = self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None);
+                    let module =
+                        self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None);
                     stage.module = module.map_err(|error| error.to_string())?;
                     rewritten.modules.push(stage.module);
                 }
@@ -118,7 +138,9 @@ impl Checker {
             let mut all: Vec<_> = infos.iter().map(|info| self.attempt(&request(info))).collect();
             let is_changed = |it: &Rewritten<'_>| it.attempts.iter().any(|attempt| attempt.words().is_some());
             let checked = all.iter_mut().try_for_each(|it| self.substitute(it)).and_then(|()| {
-                let changed = |(&info, it): (&T, &Rewritten<'a>)| if is_changed(it) { with_stages(info, &it.stages) } else { info };
+                let changed = |(&info, it): (&T, &Rewritten<'a>)| {
+                    if is_changed(it) { with_stages(info, &it.stages) } else { info }
+                };
                 let result = create(infos.iter().zip(&all).map(changed).collect::<Vec<_>>().as_ptr());
                 if result.as_raw() >= 0 || !all.iter().any(is_changed) {
                     return Ok(result);
@@ -144,7 +166,8 @@ impl Checker {
 
     fn register(&self, pipeline: vk::Pipeline, rewritten: Rewritten<'_>) {
         let Rewritten { attempts, layout, libraries, uses_heaps, .. } = rewritten;
-        let mut shaders: Vec<_> = attempts.into_iter().filter_map(|attempt| attempt.commit(layout.as_deref())).collect();
+        let mut shaders: Vec<_> =
+            attempts.into_iter().filter_map(|attempt| attempt.commit(layout.as_deref())).collect();
         for library in libraries.iter().filter_map(|&library| self.pipelines.get(library)) {
             shaders.extend_from_slice(&library.shaders);
         }
@@ -170,7 +193,12 @@ impl Checker {
         // SAFETY: the program's arguments.
         unsafe {
             let create = |infos| next(device, cache, count, infos, callbacks, out);
-            self.create_pipelines((array(infos, count), callbacks, out), request, |info, stages| info.stage(stages[0]), create)
+            self.create_pipelines(
+                (array(infos, count), callbacks, out),
+                request,
+                |info, stages| info.stage(stages[0]),
+                create,
+            )
         }
     }
 
@@ -184,11 +212,17 @@ impl Checker {
         callbacks: Callbacks<'_>,
         out: *mut vk::Pipeline,
     ) -> vk::Result {
-        let with_stages = |info, stages: &[StageInfo<'a>]| vk::GraphicsPipelineCreateInfo { p_stages: stages.as_ptr(), ..info };
+        let with_stages =
+            |info, stages: &[StageInfo<'a>]| vk::GraphicsPipelineCreateInfo { p_stages: stages.as_ptr(), ..info };
         // SAFETY: the program's arguments.
         unsafe {
             let create = |infos| next(device, cache, count, infos, callbacks, out);
-            self.create_pipelines((array(infos, count), callbacks, out), |info| graphics_request(info), with_stages, create)
+            self.create_pipelines(
+                (array(infos, count), callbacks, out),
+                |info| graphics_request(info),
+                with_stages,
+                create,
+            )
         }
     }
 
@@ -197,7 +231,8 @@ impl Checker {
     /// # Safety
     /// The request is valid.
     unsafe fn pass_over(&self, chain: *const c_void, layout: vk::PipelineLayout, stages: &[StageInfo<'_>]) {
-        let request = Request { chain, flags: vk::PipelineCreateFlags::empty(), layout, stages, early_fragment_tests: false };
+        let request =
+            Request { chain, flags: vk::PipelineCreateFlags::empty(), layout, stages, early_fragment_tests: false };
         // SAFETY: the caller's promise.
         unsafe { self.attempt(&request) }.attempts.into_iter().for_each(|attempt| _ = attempt.commit(None));
     }
@@ -215,7 +250,9 @@ impl Checker {
     ) -> vk::Result {
         // SAFETY: the program's arguments.
         unsafe {
-            array(infos, count).iter().for_each(|it| self.pass_over(it.p_next, it.layout, array(it.p_stages, it.stage_count)));
+            array(infos, count)
+                .iter()
+                .for_each(|it| self.pass_over(it.p_next, it.layout, array(it.p_stages, it.stage_count)));
             next(device, deferred, cache, count, infos, callbacks, out)
         }
     }
@@ -232,12 +269,20 @@ impl Checker {
     ) -> vk::Result {
         // SAFETY: the program's arguments.
         unsafe {
-            array(infos, count).iter().for_each(|it| self.pass_over(it.p_next, it.layout, array(it.p_stages, it.stage_count)));
+            array(infos, count)
+                .iter()
+                .for_each(|it| self.pass_over(it.p_next, it.layout, array(it.p_stages, it.stage_count)));
             next(device, cache, count, infos, callbacks, out)
         }
     }
 
-    pub(super) unsafe fn destroy_pipeline(&self, next: vk::PFN_vkDestroyPipeline, device: vk::Device, pipeline: vk::Pipeline, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_pipeline(
+        &self,
+        next: vk::PFN_vkDestroyPipeline,
+        device: vk::Device,
+        pipeline: vk::Pipeline,
+        callbacks: Callbacks<'_>,
+    ) {
         self.pipelines.remove(pipeline);
         self.pipeline_names.remove(pipeline);
         // SAFETY: the program's arguments.
@@ -255,17 +300,22 @@ unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>) -> 
     unsafe {
         let parts = find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next).map(|library| library.flags);
         let is_linked = find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next).is_some_and(|it| it.library_count > 0);
-        let has_stages = parts.map_or(!is_linked, |it| it.intersects(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER));
+        let has_stages =
+            parts.map_or(!is_linked, |it| it.intersects(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER));
         let stages = if has_stages { array(info.p_stages, info.stage_count) } else { &[] };
-        let early_fragment_tests = parts.is_none() && stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT) && {
-            let dynamic = info.p_dynamic_state.as_ref().map_or(&[][..], |it| array(it.p_dynamic_states, it.dynamic_state_count));
-            let rasterizes = dynamic.contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
-                || info.p_rasterization_state.as_ref().is_some_and(|it| it.rasterizer_discard_enable == 0);
-            rasterizes
-                && !dynamic.contains(&vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT)
-                && !dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT)
-                && info.p_multisample_state.as_ref().is_some_and(|it| it.alpha_to_coverage_enable == 0)
-        };
+        let early_fragment_tests =
+            parts.is_none() && stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT) && {
+                let dynamic = info
+                    .p_dynamic_state
+                    .as_ref()
+                    .map_or(&[][..], |it| array(it.p_dynamic_states, it.dynamic_state_count));
+                let rasterizes = dynamic.contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
+                    || info.p_rasterization_state.as_ref().is_some_and(|it| it.rasterizer_discard_enable == 0);
+                rasterizes
+                    && !dynamic.contains(&vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT)
+                    && !dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT)
+                    && info.p_multisample_state.as_ref().is_some_and(|it| it.alpha_to_coverage_enable == 0)
+            };
         Request { chain: info.p_next, flags: info.flags, layout: info.layout, stages, early_fragment_tests }
     }
 }

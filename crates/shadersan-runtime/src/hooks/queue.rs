@@ -17,10 +17,22 @@ impl Checker {
     ) -> Submission {
         let known = command_buffers.filter_map(|handle| self.command_buffers.get(handle));
         let command_buffers = known.filter_map(|commands| commands.submitted().map(|at| (commands, at))).collect();
-        Submission { queue, fence: vk::Fence::null(), waits: waits.collect(), signals: signals.collect(), command_buffers }
+        Submission {
+            queue,
+            fence: vk::Fence::null(),
+            waits: waits.collect(),
+            signals: signals.collect(),
+            command_buffers,
+        }
     }
 
-    fn submit(&self, queue: vk::Queue, batches: impl Iterator<Item = Submission>, fence: vk::Fence, next: impl FnOnce() -> vk::Result) -> vk::Result {
+    fn submit(
+        &self,
+        queue: vk::Queue,
+        batches: impl Iterator<Item = Submission>,
+        fence: vk::Fence,
+        next: impl FnOnce() -> vk::Result,
+    ) -> vk::Result {
         let mut batches: SmallVec<[_; 2]> = batches.collect();
         if fence != vk::Fence::null() {
             // A fence may be submitted again only when its earlier work has finished.
@@ -45,7 +57,14 @@ impl Checker {
         result
     }
 
-    pub(super) unsafe fn queue_submit(&self, next: vk::PFN_vkQueueSubmit, queue: vk::Queue, count: u32, submits: *const vk::SubmitInfo<'_>, fence: vk::Fence) -> vk::Result {
+    pub(super) unsafe fn queue_submit(
+        &self,
+        next: vk::PFN_vkQueueSubmit,
+        queue: vk::Queue,
+        count: u32,
+        submits: *const vk::SubmitInfo<'_>,
+        fence: vk::Fence,
+    ) -> vk::Result {
         fn points<'a>(semaphores: &'a [vk::Semaphore], values: &'a [u64]) -> impl Iterator<Item = Point> {
             semaphores.iter().copied().zip(values.iter().copied().chain(std::iter::repeat(0)))
         }
@@ -66,7 +85,14 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn queue_submit2(&self, next: vk::PFN_vkQueueSubmit2, queue: vk::Queue, count: u32, submits: *const vk::SubmitInfo2<'_>, fence: vk::Fence) -> vk::Result {
+    pub(super) unsafe fn queue_submit2(
+        &self,
+        next: vk::PFN_vkQueueSubmit2,
+        queue: vk::Queue,
+        count: u32,
+        submits: *const vk::SubmitInfo2<'_>,
+        fence: vk::Fence,
+    ) -> vk::Result {
         let point = |it: &vk::SemaphoreSubmitInfo<'_>| (it.semaphore, it.value);
         let last = vk::PipelineStageFlags2::ALL_COMMANDS | vk::PipelineStageFlags2::BOTTOM_OF_PIPE;
         // SAFETY: the program's arguments.
@@ -94,7 +120,15 @@ impl Checker {
         self.after(unsafe { next(device) }, |_| true)
     }
 
-    pub(super) unsafe fn wait_for_fences(&self, next: vk::PFN_vkWaitForFences, device: vk::Device, count: u32, fences: *const vk::Fence, all: vk::Bool32, timeout: u64) -> vk::Result {
+    pub(super) unsafe fn wait_for_fences(
+        &self,
+        next: vk::PFN_vkWaitForFences,
+        device: vk::Device,
+        count: u32,
+        fences: *const vk::Fence,
+        all: vk::Bool32,
+        timeout: u64,
+    ) -> vk::Result {
         // SAFETY: the program's arguments.
         unsafe {
             let result = next(device, count, fences, all, timeout);
@@ -104,26 +138,47 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn get_fence_status(&self, next: vk::PFN_vkGetFenceStatus, device: vk::Device, fence: vk::Fence) -> vk::Result {
+    pub(super) unsafe fn get_fence_status(
+        &self,
+        next: vk::PFN_vkGetFenceStatus,
+        device: vk::Device,
+        fence: vk::Fence,
+    ) -> vk::Result {
         // SAFETY: the program's arguments.
         self.after(unsafe { next(device, fence) }, |submission| submission.fence == fence)
     }
 
-    pub(super) unsafe fn wait_semaphores(&self, next: vk::PFN_vkWaitSemaphores, device: vk::Device, info: *const vk::SemaphoreWaitInfo<'_>, timeout: u64) -> vk::Result {
+    pub(super) unsafe fn wait_semaphores(
+        &self,
+        next: vk::PFN_vkWaitSemaphores,
+        device: vk::Device,
+        info: *const vk::SemaphoreWaitInfo<'_>,
+        timeout: u64,
+    ) -> vk::Result {
         // SAFETY: the program's arguments, and parts of them.
         unsafe {
             let (result, info) = (next(device, info, timeout), &*info);
             let is_any = info.flags.contains(vk::SemaphoreWaitFlags::ANY);
             let is_reached = |&(semaphore, value): &Point| {
-                !is_any || next(device, &vk::SemaphoreWaitInfo::default().semaphores(&[semaphore]).values(&[value]), 0) == vk::Result::SUCCESS
+                !is_any
+                    || next(device, &vk::SemaphoreWaitInfo::default().semaphores(&[semaphore]).values(&[value]), 0)
+                        == vk::Result::SUCCESS
             };
-            let (semaphores, values) = (array(info.p_semaphores, info.semaphore_count), array(info.p_values, info.semaphore_count));
-            let reached: SmallVec<[_; 4]> = semaphores.iter().copied().zip(values.iter().copied()).filter(is_reached).collect();
+            let (semaphores, values) =
+                (array(info.p_semaphores, info.semaphore_count), array(info.p_values, info.semaphore_count));
+            let reached: SmallVec<[_; 4]> =
+                semaphores.iter().copied().zip(values.iter().copied()).filter(is_reached).collect();
             self.after(result, |submission| reached.iter().any(|&point| submission.is_before(point)))
         }
     }
 
-    pub(super) unsafe fn get_semaphore_value(&self, next: vk::PFN_vkGetSemaphoreCounterValue, device: vk::Device, semaphore: vk::Semaphore, value: *mut u64) -> vk::Result {
+    pub(super) unsafe fn get_semaphore_value(
+        &self,
+        next: vk::PFN_vkGetSemaphoreCounterValue,
+        device: vk::Device,
+        semaphore: vk::Semaphore,
+        value: *mut u64,
+    ) -> vk::Result {
         // SAFETY: the program's arguments. The value is read only after success.
         unsafe { self.after(next(device, semaphore, value), |submission| submission.is_before((semaphore, *value))) }
     }

@@ -49,7 +49,8 @@ impl Checker {
                     specialization: info.p_specialization_info.as_ref(),
                     robustness: None,
                 };
-                let setting = Setting { abilities: &self.abilities, layout: layout.as_ref(), early_fragment_tests: false };
+                let setting =
+                    Setting { abilities: &self.abilities, layout: layout.as_ref(), early_fragment_tests: false };
                 attempts.push((Attempt::new(&source, setting), layout));
             }
             for (info, (attempt, _)) in infos.iter_mut().zip(&attempts) {
@@ -69,7 +70,13 @@ impl Checker {
         }
     }
 
-    pub(super) unsafe fn destroy_shader(&self, next: vk::PFN_vkDestroyShaderEXT, device: vk::Device, shader: vk::ShaderEXT, callbacks: Callbacks<'_>) {
+    pub(super) unsafe fn destroy_shader(
+        &self,
+        next: vk::PFN_vkDestroyShaderEXT,
+        device: vk::Device,
+        shader: vk::ShaderEXT,
+        callbacks: Callbacks<'_>,
+    ) {
         self.shader_objects.remove(shader);
         // SAFETY: the program's arguments.
         unsafe { next(device, shader, callbacks) }

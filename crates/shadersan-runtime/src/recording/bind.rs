@@ -115,7 +115,8 @@ impl Recording {
         (number, layout): (u32, &Arc<SetLayout>),
         update: impl FnOnce(&DescriptorSet),
     ) -> VkResult<()> {
-        let before = self.bound[point as usize].sets.get(number as usize).copied().flatten().map(|at| &self.sets[at as usize]);
+        let before =
+            self.bound[point as usize].sets.get(number as usize).copied().flatten().map(|at| &self.sets[at as usize]);
         let set = match before.filter(|before| before.is_pushed && before.set.layout.is_like(layout)) {
             Some(before) => before.set.duplicate(&checker.memory),
             None => DescriptorSet::new(&checker.memory, Arc::clone(layout), 0),

@@ -59,7 +59,8 @@ impl Recording {
         let bound = &mut self.bound[point as usize];
         if bound.program.is_none() && !bound.shader_objects.is_empty() {
             bound.program = Some(self.programs.len() as u32);
-            self.programs.push(Arc::new(Program { shaders: bound.shader_objects.clone(), ..Program::default() }).into());
+            self.programs
+                .push(Arc::new(Program { shaders: bound.shader_objects.clone(), ..Program::default() }).into());
         }
         let program = bound.program;
         if program.is_some_and(|program| self.programs[program as usize].program.uses_heaps) {
@@ -76,7 +77,13 @@ impl Recording {
         Ok(())
     }
 
-    fn write_context(&mut self, checker: &Checker, point: BindPoint, program: u32, name: &'static str) -> VkResult<u64> {
+    fn write_context(
+        &mut self,
+        checker: &Checker,
+        point: BindPoint,
+        program: u32,
+        name: &'static str,
+    ) -> VkResult<u64> {
         let records = match self.programs[program as usize].records {
             Some(records) => records,
             None => self.allocate_records(checker, program)?,
@@ -101,7 +108,8 @@ impl Recording {
 
         let mut context = Context { command: self.commands.len() as u32, records, ..Context::default() };
         if moved_bytes > 0 {
-            context.push_constants = self.arena.store(&checker.memory, &[&self.push_constants.first(point, moved_bytes)])?;
+            context.push_constants =
+                self.arena.store(&checker.memory, &[&self.push_constants.first(point, moved_bytes)])?;
         }
         self.arena.store(&checker.memory, &[bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)])
     }

@@ -48,7 +48,8 @@ impl Records {
             let record: Record = self.block.read(records_size(site));
             // Commands count from 1, so with 0 the witness is still being written.
             if record.count > *reported && (record.command != 0 || !is_running) {
-                faults.push((site, Record { count: record.count - std::mem::replace(reported, record.count), ..record }));
+                faults
+                    .push((site, Record { count: record.count - std::mem::replace(reported, record.count), ..record }));
             }
         }
         if !is_running {
@@ -94,7 +95,13 @@ impl Recording {
         }
     }
 
-    fn add_command(&self, checker: &Checker, finding: &mut Finding, (site, record): (&Site, &Record), outer: &[String]) -> Option<()> {
+    fn add_command(
+        &self,
+        checker: &Checker,
+        finding: &mut Finding,
+        (site, record): (&Site, &Record),
+        outer: &[String],
+    ) -> Option<()> {
         let at = record.command.checked_sub(1)? as usize;
         let command = self.commands.get(at)?;
         finding.command = Some(command.name.to_owned());
@@ -107,7 +114,11 @@ impl Recording {
         let end = self.commands.get(at + 1).map_or(self.command_sets.len(), |next| next.first_set as usize);
         let set = (*self.command_sets[command.first_set as usize..end].get(site.place.set? as usize)?)?;
         let set = &self.sets[set as usize];
-        let bound = set.set.bound_range(site.place.binding?, record.element, &self.dynamic_offsets[set.first_offset as usize..])?;
+        let bound = set.set.bound_range(
+            site.place.binding?,
+            record.element,
+            &self.dynamic_offsets[set.first_offset as usize..],
+        )?;
         finding.element = Some(record.element).filter(|&element| element > 0);
         finding.buffer = checker.buffer_names.get(bound.buffer);
         finding.offset_bytes = Some(bound.offset);
@@ -118,7 +129,8 @@ impl Recording {
     /// The labels that were open, outermost first.
     fn label_path(&self, outer: &[String], innermost: Label) -> Vec<String> {
         let chain = std::iter::successors(innermost, |&label| self.labels[label as usize].1);
-        let mut path: Vec<_> = chain.map(|label| self.labels[label as usize].0.clone()).chain(outer.iter().rev().cloned()).collect();
+        let mut path: Vec<_> =
+            chain.map(|label| self.labels[label as usize].0.clone()).chain(outer.iter().rev().cloned()).collect();
         path.reverse();
         path
     }

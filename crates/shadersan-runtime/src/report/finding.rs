@@ -83,7 +83,15 @@ impl Finding {
         let fault = site.fault(record)?;
         let message = message(site, &fault);
         let (severity, kind, audit) = (site.severity, Some(site.kind), site.audit);
-        Some(Self { severity, kind, audit, module: Some(module.to_owned()), place: site.place.clone(), fault, ..Self::notice(message) })
+        Some(Self {
+            severity,
+            kind,
+            audit,
+            module: Some(module.to_owned()),
+            place: site.place.clone(),
+            fault,
+            ..Self::notice(message)
+        })
     }
 
     /// One notice for each cause for which a module has unchecked accesses, at the first of them.

@@ -72,14 +72,18 @@ impl SetLayout {
         // SAFETY: the caller's promise.
         let (given, flags) = unsafe {
             let flags = find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
-            (array(info.p_bindings, info.binding_count), flags.map_or(&[][..], |it| array(it.p_binding_flags, it.binding_count)))
+            (
+                array(info.p_bindings, info.binding_count),
+                flags.map_or(&[][..], |it| array(it.p_binding_flags, it.binding_count)),
+            )
         };
         let describe = |(at, binding): (usize, &vk::DescriptorSetLayoutBinding<'_>)| BindingLayout {
             number: binding.binding,
             ty: binding.descriptor_type,
             count: binding.descriptor_count,
             flags: flags.get(at).copied().unwrap_or_default(),
-            has_immutable_samplers: binding.descriptor_type == vk::DescriptorType::SAMPLER && !binding.p_immutable_samplers.is_null(),
+            has_immutable_samplers: binding.descriptor_type == vk::DescriptorType::SAMPLER
+                && !binding.p_immutable_samplers.is_null(),
             first_range: 0,
             first_offset: 0,
         };
@@ -91,7 +95,8 @@ impl SetLayout {
             ranges = ranges.saturating_add(binding.ranges(binding.count));
             dynamic_offsets += if binding.is_dynamic() { binding.count } else { 0 };
         }
-        let signature = FxBuildHasher.hash_one(bindings.iter().map(|it| (it.number, it.ty, it.count)).collect::<Vec<_>>());
+        let signature =
+            FxBuildHasher.hash_one(bindings.iter().map(|it| (it.number, it.ty, it.count)).collect::<Vec<_>>());
         let is_opaque = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
         Self { bindings, signature, dynamic_offsets, is_opaque, blank: OnceLock::new() }
     }
@@ -126,7 +131,11 @@ pub(crate) struct PipelineLayout {
 }
 
 impl PipelineLayout {
-    pub(crate) fn new(sets: Vec<Option<Arc<SetLayout>>>, ranges: &[vk::PushConstantRange], abilities: &Abilities) -> Self {
+    pub(crate) fn new(
+        sets: Vec<Option<Arc<SetLayout>>>,
+        ranges: &[vk::PushConstantRange],
+        abilities: &Abilities,
+    ) -> Self {
         let mut bindings = Bindings::new();
         for (set, layout) in (0..).zip(&sets).filter_map(|(set, layout)| Some((set, layout.as_ref()?))) {
             for (position, binding) in (0..).zip(&layout.bindings) {
@@ -134,7 +143,11 @@ impl PipelineLayout {
                     || binding.is_variable()
                     || binding.ty == vk::DescriptorType::MUTABLE_EXT;
                 let info = BindingInfo {
-                    count: if binding.is_inline() { Some(1) } else { Some(binding.count).filter(|_| !binding.is_variable()) },
+                    count: if binding.is_inline() {
+                        Some(1)
+                    } else {
+                        Some(binding.count).filter(|_| !binding.is_variable())
+                    },
                     // A dynamic offset may take a range past its buffer, which only the table shows.
                     always_valid: !may_have_holes && !abilities.null_descriptors && !binding.is_dynamic(),
                     table_word: (!layout.is_opaque).then_some(position * BINDING_WORDS),

@@ -8,6 +8,6 @@ mod set;
 mod update;
 
 pub(crate) use layout::{PipelineLayout, SetLayout};
-pub(crate) use set::DescriptorSet;
 use set::BoundRange;
+pub(crate) use set::DescriptorSet;
 pub(crate) use update::Template;

@@ -72,7 +72,12 @@ impl DescriptorSet {
     ) -> VkResult<Self> {
         // One word more, for a binding with no elements to point at.
         let table = memory.allocate(Flow::ToDevice, range_offset(&layout, ranges.len() + 1))?;
-        let set = Self { layout, variable_count, address: table.address(), contents: Mutex::new(Contents { ranges, fallbacks, table }) };
+        let set = Self {
+            layout,
+            variable_count,
+            address: table.address(),
+            contents: Mutex::new(Contents { ranges, fallbacks, table }),
+        };
         let mut contents = set.contents.lock();
         let Contents { ranges, fallbacks, table } = &mut *contents;
         for (position, (binding, &fallback)) in set.layout.bindings.iter().zip(&*fallbacks).enumerate() {
@@ -116,7 +121,8 @@ impl DescriptorSet {
         for (at, &offset) in dynamic() {
             ranges[at as usize].range = ranges[at as usize].range_at(offset);
         }
-        Self::with_contents(memory, Arc::clone(&self.layout), self.variable_count, ranges, contents.fallbacks.clone()).map(Some)
+        Self::with_contents(memory, Arc::clone(&self.layout), self.variable_count, ranges, contents.fallbacks.clone())
+            .map(Some)
     }
 
     /// The address of the table.
@@ -161,9 +167,13 @@ impl DescriptorSet {
     /// The ranges of some descriptors, as far as they keep any.
     pub(super) fn read(&self, binding: u32, element: u32, count: u32) -> Vec<BoundRange> {
         let contents = self.contents.lock();
-        let runs = self.runs(binding, element, count).map(|(position, elements)| (&self.layout.bindings[position], elements));
+        let runs =
+            self.runs(binding, element, count).map(|(position, elements)| (&self.layout.bindings[position], elements));
         let runs = runs.filter(|(binding, _)| binding.ranges(1) > 0);
-        runs.flat_map(|(binding, elements)| elements.map(|element| contents.ranges[(binding.first_range + element) as usize])).collect()
+        runs.flat_map(|(binding, elements)| {
+            elements.map(|element| contents.ranges[(binding.first_range + element) as usize])
+        })
+        .collect()
     }
 
     /// What one buffer descriptor covers under the dynamic offsets that the set was bound with.
