@@ -72,7 +72,7 @@ unsafe extern "system" fn destroy_instance(instance: vk::Instance, allocator: *c
     // SAFETY: the arguments are those of `vkDestroyInstance`.
     unsafe {
         if instance != vk::Instance::null()
-            && let Some(known) = INSTANCES.take(Key::of(instance))
+            && let Some(known) = INSTANCES.remove(Key::of(instance))
         {
             (known.next.fp_v1_0().destroy_instance)(instance, allocator);
         }
@@ -128,7 +128,7 @@ unsafe extern "system" fn destroy_device(device: vk::Device, allocator: *const v
     // SAFETY: the arguments are those of `vkDestroyDevice`, so all work has finished.
     unsafe {
         if device != vk::Device::null()
-            && let Some(known) = DEVICES.take(Key::of(device))
+            && let Some(known) = DEVICES.remove(Key::of(device))
         {
             contained(|| known.checker.iter().for_each(|checker| checker.destroy()));
             (known.next_destroy)(device, allocator);

@@ -1,30 +1,67 @@
 //! What we know about the program's objects, by handle.
+//!
+//! Programs call Vulkan from exit handlers and from the destructors of statics, when thread-local values with
+//! destructors are gone. So nothing here may need one, which rules out the lock-free maps.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk::Handle;
+use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-/// A map whose readers take no lock, so that threads that record do not wait for each other.
-///
+/// Each thread remembers `1 << RECENT_BITS` of the objects that it borrowed.
+const RECENT_BITS: u32 = 8;
+
+#[derive(Clone, Copy)]
+struct Recent {
+    epoch: u64,
+    handle: u64,
+    object: *const (),
+}
+
+thread_local! {
+    static RECENT: [Cell<Recent>; 1 << RECENT_BITS] =
+        const { [const { Cell::new(Recent { epoch: 0, handle: 0, object: ptr::null() }) }; 1 << RECENT_BITS] };
+}
+
+/// A number that nothing else in this process has had.
+pub(crate) fn unique() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 /// An entry is removed before the driver destroys its object, since the handle may be reused at once.
-pub(crate) struct Registry<V>(papaya::HashMap<u64, V, FxBuildHasher>);
+pub(crate) struct Registry<V> {
+    map: DashMap<u64, V, FxBuildHasher>,
+    /// Changes whenever an entry goes. No two registries share a value.
+    epoch: AtomicU64,
+}
 
 impl<V> Default for Registry<V> {
     fn default() -> Self {
-        Self(papaya::HashMap::with_hasher(FxBuildHasher))
+        Self { map: DashMap::with_hasher(FxBuildHasher), epoch: AtomicU64::new(unique()) }
     }
 }
 
 impl<V> Registry<V> {
+    fn retire(&self, gone: Option<V>) -> Option<V> {
+        gone.inspect(|_| self.epoch.store(unique(), Ordering::Release))
+    }
+
     pub(crate) fn insert(&self, handle: impl Handle, value: V) {
-        self.0.pin().insert(handle.as_raw(), value);
+        self.retire(self.map.insert(handle.as_raw(), value));
     }
 
+    /// `read` must not change this registry.
     pub(crate) fn with<T>(&self, handle: impl Handle, read: impl FnOnce(&V) -> T) -> Option<T> {
-        self.0.pin().get(&handle.as_raw()).map(read)
+        self.map.get(&handle.as_raw()).map(|entry| read(&entry))
     }
 
-    pub(crate) fn remove(&self, handle: impl Handle) {
-        self.0.pin().remove(&handle.as_raw());
+    pub(crate) fn remove(&self, handle: impl Handle) -> Option<V> {
+        self.retire(self.map.remove(&handle.as_raw()).map(|(_, value)| value))
     }
 }
 
@@ -37,14 +74,54 @@ impl<V: Clone> Registry<V> {
     where
         V: Default,
     {
-        self.0.pin().get_or_insert_with(handle.as_raw(), V::default).clone()
-    }
-
-    pub(crate) fn take(&self, handle: impl Handle) -> Option<V> {
-        self.0.pin().remove(&handle.as_raw()).cloned()
+        self.map.entry(handle.as_raw()).or_default().clone()
     }
 
     pub(crate) fn values(&self) -> Vec<V> {
-        self.0.pin().values().cloned().collect()
+        self.map.iter().map(|entry| entry.clone()).collect()
+    }
+}
+
+impl<T> Registry<Arc<T>> {
+    /// Finds an object with no lock if this thread found it lately, so that threads that record share none.
+    ///
+    /// # Safety
+    /// The entry stays while the result is in use. That is so for any argument of the running Vulkan command.
+    #[inline]
+    pub(crate) unsafe fn borrow(&self, handle: impl Handle) -> Option<&T> {
+        let (handle, epoch) = (handle.as_raw(), self.epoch.load(Ordering::Acquire));
+        let slot = (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_BITS)) as usize;
+        let object = RECENT.with(|recent| {
+            let mut found = recent[slot].get();
+            if (found.epoch, found.handle) != (epoch, handle) {
+                found = Recent { epoch, handle, object: Arc::as_ptr(&*self.map.get(&handle)?).cast() };
+                recent[slot].set(found);
+            }
+            Some(found.object)
+        });
+        // SAFETY: the epoch shows that the pointer is from this registry, and that no entry has gone since.
+        object.map(|object| unsafe { &*object.cast() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ash::vk;
+
+    use super::*;
+
+    #[test]
+    fn a_reused_handle_gives_the_new_object() {
+        let (first, second, handle) = (Registry::default(), Registry::default(), vk::Buffer::from_raw(7));
+        first.insert(handle, Arc::new(1));
+        second.insert(handle, Arc::new(2));
+        // SAFETY: each result is compared before the next change.
+        unsafe {
+            assert_eq!((first.borrow(handle), second.borrow(handle)), (Some(&1), Some(&2)));
+            second.remove(handle);
+            assert_eq!(second.borrow(handle), None);
+            second.insert(handle, Arc::new(3));
+            assert_eq!(second.borrow(handle), Some(&3));
+        }
     }
 }

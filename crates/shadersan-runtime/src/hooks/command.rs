@@ -17,15 +17,18 @@ impl Checker {
         commands: vk::CommandBuffer,
         change: impl FnOnce(&mut Recording) -> VkResult<()>,
     ) -> bool {
-        let works = self.command_buffers.with(commands, |commands| {
-            let mut recording = commands.recording.lock();
-            change(&mut recording).map_err(|error| recording.failure = Some(error)).is_ok()
+        let mut works = true;
+        self.record(commands, |recording| {
+            works = change(recording).map_err(|error| recording.failure = Some(error)).is_ok();
         });
-        works.unwrap_or(true)
+        works
     }
 
     pub(super) fn record(&self, commands: vk::CommandBuffer, change: impl FnOnce(&mut Recording)) {
-        self.command_buffers.with(commands, |commands| change(&mut commands.recording.lock()));
+        // SAFETY: hooks call this with the command buffer that they were given.
+        if let Some(commands) = unsafe { self.command_buffers.borrow(commands) } {
+            change(&mut commands.recording.lock());
+        }
     }
 
     /// Whether a draw or dispatch may go ahead. Without its context, a checked shader must not run.
@@ -104,7 +107,7 @@ impl Checker {
         pool: vk::CommandPool,
         callbacks: Callbacks<'_>,
     ) {
-        if let Some(members) = self.command_pools.take(pool) {
+        if let Some(members) = self.command_pools.remove(pool) {
             members.lock().drain().for_each(|commands| self.forget(commands));
         }
         // SAFETY: the program's arguments.

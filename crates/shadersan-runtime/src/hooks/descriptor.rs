@@ -131,14 +131,14 @@ impl Checker {
         let members = self.descriptor_pools.get_or_default(pool);
         // SAFETY: the program's arguments.
         unsafe {
-            array(sets, count).iter().filter(|set| members.lock().remove(set)).for_each(|&set| self.sets.remove(set));
+            array(sets, count).iter().filter(|set| members.lock().remove(set)).for_each(|&set| _ = self.sets.remove(set));
             next(device, pool, count, sets)
         }
     }
 
     fn forget_sets(&self, pool: vk::DescriptorPool) {
-        if let Some(members) = self.descriptor_pools.take(pool) {
-            members.lock().drain().for_each(|set| self.sets.remove(set));
+        if let Some(members) = self.descriptor_pools.remove(pool) {
+            members.lock().drain().for_each(|set| _ = self.sets.remove(set));
         }
     }
 

@@ -71,7 +71,7 @@ macro_rules! trampolines {
             type Next = Option<unsafe extern "system" fn($first_type $(, $type)*) $(-> $result)?>;
             // SAFETY: the arguments are valid for this command, and `next` was loaded by one of its names.
             $crate::hooks::contained(|| unsafe {
-                let call = |device: &::std::sync::Arc<$crate::dispatch::Device>| {
+                let call = |device: &$crate::dispatch::Device| {
                     let next = device.next[$base + Position::$hook as usize];
                     let $next = ::std::mem::transmute::<::ash::vk::PFN_vkVoidFunction, Next>(next)?;
                     Some(match &device.checker {
@@ -79,8 +79,8 @@ macro_rules! trampolines {
                         None => $next($first $(, $parameter)*),
                     })
                 };
-                let result = $crate::dispatch::DEVICES.with($crate::dispatch::Key::of($first), call);
-                result.flatten().unwrap_or($crate::hooks::Failure::FAILURE)
+                let device = $crate::dispatch::DEVICES.borrow($crate::dispatch::Key::of($first));
+                device.and_then(call).unwrap_or($crate::hooks::Failure::FAILURE)
             })
         })*
     };

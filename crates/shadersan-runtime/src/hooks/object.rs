@@ -97,7 +97,7 @@ impl Checker {
         let handle = crate::dispatch::Key::from_raw(info.object_handle);
         match name.filter(|name| !name.is_empty()) {
             Some(name) => names.insert(handle, name.to_string_lossy().into_owned()),
-            None => names.remove(handle),
+            None => _ = names.remove(handle),
         }
         result
     }
