@@ -19,6 +19,8 @@ pub struct Check {
     pub test: Option<Test>,
     /// How many of the access's indices lead to the thing that is overrun.
     pub depth: usize,
+    /// Why the test cannot be made into code. It then serves only for a proof.
+    pub(crate) obstacle: Option<&'static str>,
 }
 
 /// A condition that a check computes.
@@ -94,7 +96,17 @@ pub(crate) type CheckList = SmallVec<[Check; 2]>;
 
 impl Check {
     fn unsupported(kind: Kind, cause: &'static str) -> Self {
-        Self { kind, reason: Reason::Unsupported(cause), test: None, depth: 0 }
+        Self { kind, reason: Reason::Unsupported(cause), test: None, depth: 0, obstacle: None }
+    }
+
+    /// Drops a test that cannot be made into code, once the prover has seen it.
+    pub(crate) fn settle(&mut self) {
+        if let Some(cause) = self.obstacle {
+            self.test = None;
+            if self.reason.verdict() != crate::Verdict::Proven {
+                self.reason = Reason::Unsupported(cause);
+            }
+        }
     }
 }
 
@@ -106,24 +118,23 @@ struct Level {
     bytes: Option<u32>,
 }
 
-/// Derives checks. `bound` gives the least and greatest value of an index that is no constant.
-pub(crate) struct Deriver<'a, F> {
+/// Derives checks.
+pub(crate) struct Deriver<'a> {
     pub module: &'a Module,
     pub constants: &'a Constants<'a>,
     pub options: &'a Options,
-    pub bound: F,
 }
 
-impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
+impl Deriver<'_> {
     /// The check of a dynamic component of a vector value.
-    pub(crate) fn component(&mut self, inst: Inst<'_>, position: usize) -> CheckList {
+    pub(crate) fn component(&self, inst: Inst<'_>, position: usize) -> CheckList {
         let index = Index { id: inst.id(position), user: inst.at(), position };
         let length = self.module.type_of(inst.id(3)).and_then(|ty| self.length(ty));
         length.map(|length| self.index(Kind::ArrayBounds, index, length, 0)).into_iter().collect()
     }
 
     /// The checks of an access through a path.
-    pub(crate) fn path(&mut self, path: &Path, usage: Use) -> CheckList {
+    pub(crate) fn path(&self, path: &Path, usage: Use) -> CheckList {
         let module = self.module;
         let mut checks = CheckList::new();
         let Type::Pointer { class, pointee } = module.value_type(path.root) else { return checks };
@@ -170,12 +181,7 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
             };
             checks.push(range.unwrap_or_else(|cause| Check::unsupported(Kind::BufferBounds, cause)));
         }
-        if let Some(cause) = cause {
-            for check in checks.iter_mut().filter(|check| check.reason.verdict() != crate::Verdict::Proven) {
-                *check = Check { depth: check.depth, ..Check::unsupported(check.kind, cause) };
-            }
-            checks.iter_mut().for_each(|check| check.test = None);
-        }
+        checks.iter_mut().for_each(|check| check.obstacle = cause);
         checks
     }
 
@@ -208,7 +214,7 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
         })
     }
 
-    fn element(&mut self, kind: Kind, level: &Level, depth: usize) -> Option<Check> {
+    fn element(&self, kind: Kind, level: &Level, depth: usize) -> Option<Check> {
         let length = self.length(level.container.ty)?;
         let is_literal = self.module.definition(level.index.id).is_some_and(|index| index.is(Op::Constant));
         let check = self.index(kind, level.index, length, depth);
@@ -217,22 +223,16 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
         (!is_swizzle || check.reason.always_fails()).then_some(check)
     }
 
-    fn index(&mut self, kind: Kind, index: Index, length: Length, depth: usize) -> Check {
+    fn index(&self, kind: Kind, index: Index, length: Length, depth: usize) -> Check {
         let Type::Int { width, .. } = self.module.value_type(index.id) else {
             return Check { depth, ..Check::unsupported(kind, "the type of the index is not known") };
         };
         let reason = match length {
-            Length::Known(length) => {
-                let range = match self.constants.get(index.id) {
-                    Some(value) => (value >> (width - 1) == 0).then_some((value, value)),
-                    None => (self.bound)(index.id),
-                };
-                Reason::Index { range, length }
-            }
+            Length::Known(length) => Reason::of_constant(self.constants.get(index.id), width, length),
             Length::Constant(_) | Length::MatrixShare(_) => Reason::UnknownLength,
             Length::Descriptors(..) => Reason::DescriptorCount,
         };
-        Check { kind, reason, test: Some(Test::Index(index, length)), depth }
+        Check { kind, reason, test: Some(Test::Index(index, length)), depth, obstacle: None }
     }
 
     /// A variable's binding, and what the layout says about it if a layout was given.
@@ -242,7 +242,7 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
         Ok((slot, Some(*bindings.get(&slot).ok_or("the binding is not in the pipeline's layout")?)))
     }
 
-    fn descriptor(&mut self, variable: Id, level: &Level) -> Check {
+    fn descriptor(&self, variable: Id, level: &Level) -> Check {
         let declared = match self.module.ty(level.container.ty) {
             Type::Array { length, .. } => Some(length),
             _ => None,
@@ -327,7 +327,13 @@ impl<F: FnMut(Id) -> Option<(u64, u64)>> Deriver<'_, F> {
         if test.source == RangeSource::Table && info.is_some_and(|info| info.table_word.is_none()) {
             return Err(OPAQUE);
         }
-        Ok(Check { kind: Kind::BufferBounds, reason: Reason::BoundRange, test: Some(Test::Range(test)), depth })
+        Ok(Check {
+            kind: Kind::BufferBounds,
+            reason: Reason::BoundRange,
+            test: Some(Test::Range(test)),
+            depth,
+            obstacle: None,
+        })
     }
 }
 

@@ -6,11 +6,12 @@
 //! 1. `calls` gives each function one entry point, and moves the pointers that it is passed inside it.
 //! 2. `access` finds the instructions that touch memory or descriptors, and `origin` follows each to its variable.
 //! 3. `checks` turns each path into the tests that it needs.
-//! 4. `range` bounds the indices, on the values of `ssa` and the graphs of `cfg` and `dominators`.
+//! 4. `prove` gives the verdicts. `range` bounds the indices, on the values of `ssa` and the graphs of `cfg` and `dominators`.
 
 #![forbid(unsafe_code)]
 
 mod access;
+mod bindings;
 mod calls;
 mod cfg;
 mod checks;
@@ -20,17 +21,19 @@ mod kind;
 mod options;
 mod origin;
 mod plan;
+mod prove;
 mod range;
 mod ssa;
 mod stage;
 mod verdict;
 
 pub use access::{Operation, Use};
+pub use bindings::{BindingInfo, Bindings, Slot};
 pub use checks::{Check, Dimension, Length, RangeSource, RangeTest, Test};
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};
-pub use options::{BindingInfo, Bindings, Options, Slot};
+pub use options::*;
 pub use origin::{Index, derived_from};
 pub use plan::{Access, Error, FunctionPlan, Plan, SiteVerdict, analyze};
 pub use stage::Stage;
-pub use verdict::{Reason, Tally, Verdict};
+pub use verdict::*;

@@ -1,13 +1,10 @@
 //! What the analysis is told besides the module.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use shadersan_spirv::spirv::Decoration;
-use shadersan_spirv::{Id, Module, Specialization};
+use shadersan_spirv::Specialization;
 
-use crate::{Checks, Stage};
+use crate::{Bindings, Checks, Stage};
 
 /// What to check, and what is known about the pipeline. The default knows nothing and checks every entry point.
 #[derive(Clone, Debug, Default)]
@@ -20,35 +17,4 @@ pub struct Options {
     pub specialization: Specialization,
     /// The pipeline's layout. The result is then right for this layout only.
     pub bindings: Option<Arc<Bindings>>,
-}
-
-/// A descriptor set and a binding in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Slot {
-    /// The set's number.
-    pub set: u32,
-    /// The binding's number.
-    pub binding: u32,
-}
-
-impl Slot {
-    /// The set and binding of a variable.
-    pub fn of(module: &Module, variable: Id) -> Option<Self> {
-        let set = module.decoration(variable, Decoration::DescriptorSet)?;
-        Some(Self { set, binding: module.decoration(variable, Decoration::Binding)? })
-    }
-}
-
-/// The bindings of a pipeline layout.
-pub type Bindings = BTreeMap<Slot, BindingInfo>;
-
-/// What a layout says about one binding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BindingInfo {
-    /// How many descriptors it has, unless each set chooses.
-    pub count: Option<u32>,
-    /// Whether every element holds a real descriptor whenever a shader runs: none is unwritten or null.
-    pub always_valid: bool,
-    /// The word of its set's table at which its entry starts. Descriptors that the host cannot see have none.
-    pub table_word: Option<u32>,
 }

@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
-use shadersan_spirv::{BlockId, Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
+use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
 use smallvec::SmallVec;
 
-use crate::cfg::Cfg;
 use crate::checks::{CheckList, Deriver};
 use crate::origin::{self, Path};
-use crate::range::{BuiltIns, Ranges};
-use crate::ssa::Values;
+use crate::prove::prove;
 use crate::{Check, Index, Operation, Options, Stage, Use, access, calls};
 
 /// Why a module cannot be handled.
@@ -130,17 +128,20 @@ pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Er
 
     let mut functions = Vec::with_capacity(reached.functions.len());
     for (entry, stage) in stages {
-        let built_ins = BuiltIns::new(&module, &constants, module.entry_points()[entry].function);
+        let first = functions.len();
         for &(id, _) in reached.functions.iter().filter(|&&(_, owner)| owner == entry) {
             let function = module.function(id).filter(|function| !function.blocks.is_empty());
             let function = function.ok_or(Error::Unsupported("it uses a function that it only declares"))?;
-            let mut accesses = find_accesses(&module, &constants, options, function, built_ins)?;
+            let mut accesses = find_accesses(&module, &constants, options, function)?;
             for access in &mut accesses {
                 access.word = reached.origins.get(&access.at).unwrap_or(&access.at).0;
             }
             functions.push(FunctionPlan { id, entry, stage, accesses });
         }
+        prove(&module, &constants, options, &mut functions[first..])?;
     }
+    let accesses = functions.iter_mut().flat_map(|function| &mut function.accesses);
+    accesses.flat_map(|access| &mut access.checks).for_each(Check::settle);
     Ok(Plan { module, functions })
 }
 
@@ -179,18 +180,10 @@ fn find_accesses(
     constants: &Constants<'_>,
     options: &Options,
     function: &Function,
-    built_ins: BuiltIns,
 ) -> Result<Vec<Access>, Error> {
-    let cfg = Cfg::new(module, function)?;
-    // Many functions have no dynamic index into a fixed array, and never need this.
-    let mut ranges = None;
+    let deriver = Deriver { module, constants, options };
     let mut accesses = Vec::new();
-    for (block, span) in (0..).map(BlockId).zip(function.blocks.iter().map(|block| &block.body)) {
-        let bound = |index| {
-            let new = || Ranges::new(Values::new(module, constants, function, &cfg), built_ins);
-            ranges.get_or_insert_with(new).index(index, block)
-        };
-        let mut deriver = Deriver { module, constants, options, bound };
+    for span in function.blocks.iter().map(|block| &block.body) {
         let mut position = Position::default();
         for inst in module.span(span) {
             position.advance(module, inst);

@@ -39,11 +39,18 @@ pub enum Reason {
     DescriptorCount,
     /// The bound range is known only at run time.
     BoundRange,
+    /// Something else is known only at run time. This says what.
+    RunTime(&'static str),
     /// No check can be made, for this cause.
     Unsupported(&'static str),
 }
 
 impl Reason {
+    /// What is known of an index with `width` bits before any proof: its value, if it is a constant.
+    pub(crate) fn of_constant(value: Option<u64>, width: u32, length: u32) -> Self {
+        Self::Index { range: value.filter(|value| value >> (width - 1) == 0).map(|value| (value, value)), length }
+    }
+
     /// The verdict that this reason gives.
     pub fn verdict(self) -> Verdict {
         match self {
@@ -73,7 +80,7 @@ impl fmt::Display for Reason {
             Self::UnknownLength => f.write_str("the length is not known until the pipeline is made"),
             Self::DescriptorCount => f.write_str("the number of descriptors is known only at run time"),
             Self::BoundRange => f.write_str("the bound range is known only at run time"),
-            Self::Unsupported(cause) => f.write_str(cause),
+            Self::RunTime(cause) | Self::Unsupported(cause) => f.write_str(cause),
         }
     }
 }

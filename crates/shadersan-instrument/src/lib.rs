@@ -15,6 +15,7 @@ mod early_tests;
 mod emitter;
 mod guard;
 mod invocation;
+mod message;
 mod options;
 mod push;
 mod record;
@@ -23,7 +24,7 @@ mod rewrite;
 mod sites;
 mod zero;
 
-pub use options::{Options, Robustness};
+pub use options::{ImageRobustness, Options, Robustness};
 pub use rewrite::{Instrumented, instrument, instrument_module};
 pub use shadersan_analysis::{
     BindingInfo, Bindings, Checks, Error, Kind, Operation, Options as AnalysisOptions, Place, Slot, Stage, Tally,

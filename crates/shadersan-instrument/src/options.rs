@@ -16,6 +16,8 @@ pub struct Options {
     pub storage_buffers: Robustness,
     /// What the device does outside a uniform buffer's range.
     pub uniform_buffers: Robustness,
+    /// What the program asked the device to do outside an image. Texel buffers count as buffers.
+    pub images: ImageRobustness,
     /// Whether null descriptors are legal, so that no access through one is a fault.
     pub null_descriptors: bool,
     /// Whether a fragment shader may be given `EarlyFragmentTests` where that changes no result. Reporting is a side
@@ -35,6 +37,18 @@ pub enum Robustness {
     Added,
     /// The program turned robustness on, so the access is defined. It is a warning, and its result is left alone.
     Program,
+}
+
+/// What is defined about an access outside an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ImageRobustness {
+    /// Only that a store is dropped.
+    #[default]
+    None,
+    /// `robustImageAccess`: any coordinate, layer and sample, but not a missing mip level.
+    Texels,
+    /// `robustImageAccess2`: a missing mip level too.
+    Levels,
 }
 
 impl Options {

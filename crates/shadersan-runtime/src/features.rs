@@ -5,7 +5,7 @@ use std::ptr;
 
 use ash::vk::{self, TaggedStructure};
 use shadersan_abi::ADDRESS_BYTES;
-use shadersan_instrument::{Robustness, Stage};
+use shadersan_instrument::{ImageRobustness, Robustness, Stage};
 
 use crate::chain::{Chain, array};
 use crate::dispatch::Instance;
@@ -32,6 +32,7 @@ pub(crate) struct Abilities {
     /// The push-constant byte at which the context's address starts.
     pub context_offset: u32,
     pub robustness: Robustness,
+    pub images: ImageRobustness,
     pub null_descriptors: bool,
     /// Whether a fragment shader may read the depth that earlier fragments of its draw wrote.
     pub ordered_attachments: bool,
@@ -134,6 +135,7 @@ impl<'a> Request<'a> {
             push_bytes,
             context_offset: (push_bytes.min(FAST_PUSH_BYTES) / ADDRESS_BYTES - 1) * ADDRESS_BYTES,
             robustness,
+            images: request.image_robustness(),
             null_descriptors: request.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.null_descriptor),
             ordered_attachments: request.any(|it: &vk::PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT| {
                 it.rasterization_order_depth_attachment_access | it.rasterization_order_stencil_attachment_access
@@ -166,6 +168,18 @@ impl<'a> Request<'a> {
 
     fn any<T: TaggedStructure>(&self, bits: impl FnOnce(&T) -> vk::Bool32) -> bool {
         self.chain.find().is_some_and(|node| bits(node) != 0)
+    }
+
+    fn image_robustness(&self) -> ImageRobustness {
+        if self.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.robust_image_access2) {
+            ImageRobustness::Levels
+        } else if self.any(|it: &vk::PhysicalDeviceVulkan13Features| it.robust_image_access)
+            || self.any(|it: &vk::PhysicalDeviceImageRobustnessFeatures| it.robust_image_access)
+        {
+            ImageRobustness::Texels
+        } else {
+            ImageRobustness::None
+        }
     }
 
     fn add_addresses(&mut self, offer: &Offer<'_>, version: u32) -> Result<(), String> {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use ash::vk;
 use shadersan_instrument::{
-    AnalysisOptions, Instrumented, Module, Options, Place, ReadError, Robustness, SiteTable, Specialization, Stage,
-    Tally, instrument_module,
+    AnalysisOptions, ImageRobustness, Instrumented, Module, Options, Place, ReadError, Robustness, SiteTable,
+    Specialization, Stage, Tally, instrument_module,
 };
 
 use crate::chain::array;
@@ -109,13 +109,21 @@ impl Attempt {
                 // SAFETY: the caller's promise.
                 specialization: Specialization { values: unsafe { values(source.specialization) }, defaults: true },
                 bindings: setting.layout.map(|layout| Arc::clone(&layout.bindings)),
+                ..AnalysisOptions::default()
             },
             context_offset: Some(setting.abilities.context_offset),
             storage_buffers: robustness(source.robustness.map(|own| own.storage_buffers)),
             uniform_buffers: robustness(source.robustness.map(|own| own.uniform_buffers)),
+            images: match source.robustness.map(|own| own.images).unwrap_or_default() {
+                vk::PipelineRobustnessImageBehaviorEXT::DEVICE_DEFAULT => setting.abilities.images,
+                vk::PipelineRobustnessImageBehaviorEXT::DISABLED => ImageRobustness::None,
+                vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS => ImageRobustness::Texels,
+                _ => ImageRobustness::Levels,
+            },
             null_descriptors: setting.abilities.null_descriptors,
             early_fragment_tests: setting.early_fragment_tests,
             audit: SETTINGS.audit,
+            ..Options::default()
         };
         let result = source.module.as_ref().map_err(ToString::to_string).and_then(|module| {
             let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, &options)));

@@ -131,7 +131,10 @@ impl Checker {
         let members = self.descriptor_pools.get_or_default(pool);
         // SAFETY: the program's arguments.
         unsafe {
-            array(sets, count).iter().filter(|set| members.lock().remove(set)).for_each(|&set| _ = self.sets.remove(set));
+            array(sets, count)
+                .iter()
+                .filter(|set| members.lock().remove(set))
+                .for_each(|&set| _ = self.sets.remove(set));
             next(device, pool, count, sets)
         }
     }

@@ -81,7 +81,7 @@ impl Finding {
     /// The finding in a site's record, if it holds one. `module` is that of the site table.
     pub fn of_record(module: &str, site: &Site, record: &Record) -> Option<Self> {
         let fault = site.fault(record)?;
-        let message = message(site, &fault);
+        let message = site.message(&fault);
         let (severity, kind, audit) = (site.severity, Some(site.kind), site.audit);
         Some(Self {
             severity,
@@ -106,30 +106,6 @@ impl Finding {
             Self { kind: Some(kind), module: Some(table.module.clone()), place: place.clone(), ..notice }
         };
         causes.into_iter().map(notice).collect()
-    }
-}
-
-fn message(site: &Site, fault: &Fault) -> String {
-    let verb = match site.place.access {
-        Some(Operation::Store) => "store to",
-        Some(Operation::Atomic) => "atomic access to",
-        _ => "load from",
-    };
-    let target = match (&site.place.path, fault.index) {
-        (Some(path), Some(index)) => format!("`{path}[{index}]`"),
-        (Some(path), None) => format!("`{path}`"),
-        (None, Some(index)) => format!("index {index}"),
-        (None, None) => "a buffer".to_owned(),
-    };
-    let plural = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let bound = u64::from(fault.bound.unwrap_or(0));
-    match (site.kind, fault.needed_bytes.zip(fault.range_bytes)) {
-        (_, Some((needed, range))) => {
-            format!("{verb} {target}, which ends at byte {needed}, but the bound range holds {}", plural(range, "byte"))
-        }
-        (Kind::BufferBounds, _) => format!("{verb} {target}, but the bound range holds {}", plural(bound, "element")),
-        (Kind::DescriptorIndex, _) => format!("{verb} {target}, but the array has {}", plural(bound, "descriptor")),
-        _ => format!("{verb} {target}, but it has {}", plural(bound, "element")),
     }
 }
 

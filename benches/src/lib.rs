@@ -1,0 +1,1 @@
+//! shadersan's benchmarks.

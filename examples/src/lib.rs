@@ -1,0 +1,1 @@
+//! Small Vulkan programs with planted faults.

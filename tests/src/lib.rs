@@ -1,0 +1,1 @@
+//! The Vulkan host on which shadersan is tested.

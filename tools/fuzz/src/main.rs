@@ -1,0 +1,3 @@
+//! Runs random shaders under audit.
+
+fn main() {}
