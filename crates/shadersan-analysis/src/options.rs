@@ -17,4 +17,27 @@ pub struct Options {
     pub specialization: Specialization,
     /// The pipeline's layout. The result is then right for this layout only.
     pub bindings: Option<Arc<Bindings>>,
+    /// The device's limits. The result is then right for such devices only.
+    pub limits: Limits,
+}
+
+/// What a device promises about built-in inputs. The default holds on any device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The least and greatest `SubgroupSize` that the stage may run with: `minSubgroupSize` and `maxSubgroupSize`, or
+    /// the size that the pipeline requires, twice.
+    pub subgroup_size: (u32, u32),
+    /// `maxComputeWorkGroupSize`, which bounds a compute shader whose own size is not known.
+    pub workgroup_size: [u32; 3],
+    /// `maxComputeWorkGroupCount`.
+    pub workgroup_count: [u32; 3],
+    /// `maxMultiviewViewCount`.
+    pub views: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        // A ballot has 128 bits, and a view mask 32.
+        Self { subgroup_size: (1, 128), workgroup_size: [u32::MAX; 3], workgroup_count: [u32::MAX; 3], views: 32 }
+    }
 }
