@@ -1,1 +1,0 @@
-//! Small Vulkan programs with planted faults.
