@@ -1,0 +1,5 @@
+//! The bounds checks and the runtime, on a device.
+
+#![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
+
+mod harness;
