@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use naga::back::spv;
 use shadersan_spirv::Module;
 
@@ -53,8 +53,15 @@ fn read(file: &Path) -> Result<Module> {
         Ok(Module::from_bytes(&bytes)?)
     } else if ending(file) == "wgsl" {
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        // naga counts lines by their line feeds alone.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         Ok(Module::from_words(compile_wgsl(&file.to_string_lossy(), &text)?)?)
     } else {
+        // glslang would compile it, but with every site on line 1.
+        ensure!(
+            bytes.contains(&b'\n') || !bytes.contains(&b'\r'),
+            "its lines end in CR alone; save it with LF or CRLF"
+        );
         Ok(Module::from_bytes(&compile_glsl(file)?)?)
     }
 }
@@ -72,13 +79,16 @@ fn compile_wgsl(file_name: &str, source_code: &str) -> Result<Vec<u32>> {
         let place = at(error.spans().last().map(|(span, _)| span.location(source_code)));
         anyhow::Error::new(error.into_inner()).context(place)
     })?;
-    let (module, info) = naga::back::pipeline_constants::process_overrides(&module, &info, None, &Default::default())?;
+    ensure!(!module.entry_points.is_empty(), "the WGSL has no entry point");
+    let (module, info) = naga::back::pipeline_constants::process_overrides(&module, &info, None, &Default::default())
+        .context("cannot give each `override` its default")?;
     let options = spv::Options {
         lang_version: (1, 3),
         flags: spv::Options::default().flags | spv::WriterFlags::DEBUG,
         // A clamp would hide the bad index from the checks.
         bounds_check_policies: naga::proc::BoundsCheckPolicies::default(),
-        debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::WGSL }),
+        // Validators as old as Debian 12's refuse a module that names WGSL as its language.
+        debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::Unknown }),
         ..spv::Options::default()
     };
     Ok(spv::write_vec(&module, &info, &options, None)?)
@@ -90,9 +100,11 @@ fn compile_glsl(file: &Path) -> Result<Vec<u8>> {
     let stage = endings.iter().map(String::as_str).find(|it| GLSL_STAGES.contains(it)).unwrap_or("comp");
     let folder = tempfile::tempdir()?;
     let compiled = folder.path().join("module.spv");
+    // glslang has no `--`.
+    let file = Path::new(if file.to_string_lossy().starts_with('-') { "." } else { "" }).join(file);
     let run = |program| {
         let flags = ["-g", "--quiet", "--target-env", "vulkan1.2", "-S", stage, "-o"];
-        Command::new(program).args(flags).arg(&compiled).arg(file).output()
+        Command::new(program).args(flags).arg(&compiled).arg(&file).output()
     };
     // Before version 12.3 the program has its longer name only.
     let output = match run("glslang").or_else(|_| run("glslangValidator")) {
@@ -102,8 +114,8 @@ fn compile_glsl(file: &Path) -> Result<Vec<u8>> {
     if !output.status.success() {
         let log = [output.stdout, output.stderr].concat();
         let log = String::from_utf8_lossy(&log);
-        let cause = log.lines().find_map(|line| line.strip_prefix("ERROR: ")).unwrap_or(log.trim());
-        bail!("glslang: {}", cause.trim());
+        let cause = log.lines().find_map(|line| line.strip_prefix("ERROR: ")).or(log.trim().lines().next());
+        bail!("glslang: {}", cause.map_or(output.status.to_string(), |cause| cause.trim().to_owned()));
     }
     Ok(std::fs::read(compiled)?)
 }

@@ -1,7 +1,7 @@
 //! Output files that appear whole or not at all.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -24,7 +24,10 @@ enum Contents {
 impl Staged {
     pub(crate) fn new(path: &Path, bytes: Vec<u8>) -> Result<Self> {
         let stage = || -> std::io::Result<Contents> {
-            if path.symlink_metadata().is_ok_and(|existing| !existing.is_file() && !existing.is_dir()) {
+            if path.is_dir() {
+                return Err(ErrorKind::IsADirectory.into());
+            }
+            if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
                 return Ok(Contents::Held(bytes));
             }
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

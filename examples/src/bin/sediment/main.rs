@@ -42,7 +42,7 @@ fn compile() -> Result<Vec<u32>> {
     let file_name = "shaders/examples/sediment.wgsl";
     let options = spv::Options {
         flags: spv::WriterFlags::DEBUG,
-        debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::WGSL }),
+        debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::Unknown }),
         ..spv::Options::default()
     };
     Ok(spv::write_vec(&module, &info, &options, None)?)
