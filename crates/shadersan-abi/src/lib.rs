@@ -88,12 +88,14 @@ pub struct Record {
     pub element: u32,
     /// Who faulted. What the three numbers mean depends on the stage.
     pub invocation: [u32; 3],
-    /// The high half of a 64-bit index.
+    /// The high half of a 64-bit index, or the second coordinate of a texel.
     pub index_high: u32,
     /// Faulting executions. It stops growing once it has reached [`COUNT_LIMIT`].
     pub count: u32,
     /// Zero.
     pub reserved: [u32; 3],
+    /// Further facts, at the sites whose witness has them.
+    pub details: [u32; 4],
 }
 
 /// Where [`Record::count`] saturates. Invocations that race may take it a little further.

@@ -35,6 +35,15 @@ pub enum Use {
     Arithmetic,
 }
 
+/// The position of an atomic instruction's pointer.
+pub(crate) fn atomic_pointer(op: Op) -> Option<usize> {
+    match op {
+        Op::AtomicStore => Some(1),
+        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Some(3),
+        _ => (Op::AtomicLoad..=Op::AtomicXor).contains(&op).then_some(3),
+    }
+}
+
 /// Calls `found` with the position of each operand through which an instruction accesses something.
 pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize, Operation, Use)) {
     use Operation::{Atomic, Load, Store};
@@ -64,9 +73,7 @@ pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize,
             found(2, Load, Use::Memory);
             found(1, Store, Use::Memory);
         }
-        Op::AtomicStore => found(1, Atomic, Use::Memory),
-        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => found(3, Atomic, Use::Memory),
-        _ if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => found(3, Atomic, Use::Memory),
+        _ if let Some(position) = atomic_pointer(op) => found(position, Atomic, Use::Memory),
         Op::VectorExtractDynamic => found(4, Load, Use::Component),
         Op::VectorInsertDynamic => found(5, Store, Use::Component),
         Op::ArrayLength => found(3, Load, Use::Descriptor),

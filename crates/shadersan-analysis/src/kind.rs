@@ -16,11 +16,16 @@ pub enum Kind {
     ArrayBounds,
     /// An access to bytes outside the range that a buffer is bound with.
     BufferBounds,
+    /// A texel, layer, sample or mip level that an image view or a texel buffer does not have.
+    ImageBounds,
+    /// A coordinate past a tensor's size.
+    TensorBounds,
 }
 
 impl Kind {
     /// Every kind that is built.
-    pub const ALL: [Self; 3] = [Self::DescriptorIndex, Self::ArrayBounds, Self::BufferBounds];
+    pub const ALL: [Self; 5] =
+        [Self::DescriptorIndex, Self::ArrayBounds, Self::BufferBounds, Self::ImageBounds, Self::TensorBounds];
 
     /// The name in reports and in `--checks`.
     pub fn name(self) -> &'static str {
@@ -28,6 +33,8 @@ impl Kind {
             Self::DescriptorIndex => "descriptor-index",
             Self::ArrayBounds => "array-bounds",
             Self::BufferBounds => "buffer-bounds",
+            Self::ImageBounds => "image-bounds",
+            Self::TensorBounds => "tensor-bounds",
         }
     }
 }
@@ -39,9 +46,7 @@ impl fmt::Display for Kind {
 }
 
 /// Names that are set aside for kinds not built yet. A list may hold them, and they select nothing.
-const RESERVED: [&str; 18] = [
-    "image-bounds",
-    "tensor-bounds",
+const RESERVED: [&str; 16] = [
     "descriptor-unset",
     "descriptor-stale",
     "descriptor-type",

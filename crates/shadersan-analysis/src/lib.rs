@@ -5,7 +5,7 @@
 //!
 //! 1. `calls` gives each function one entry point, and moves the pointers that it is passed inside it.
 //! 2. `access` finds the instructions that touch memory or descriptors, and `origin` follows each to its variable.
-//! 3. `checks` turns each path into the tests that it needs.
+//! 3. `checks` turns each path into the tests that it needs. `texture` gives it every image instruction in one form.
 //! 4. `prove` gives the verdicts. `range` bounds the indices, on the values of `ssa` and the graphs of `cfg` and `dominators`.
 
 #![forbid(unsafe_code)]
@@ -25,15 +25,17 @@ mod prove;
 mod range;
 mod ssa;
 mod stage;
+mod texture;
 mod verdict;
 
 pub use access::{Operation, Use};
 pub use bindings::{BindingInfo, Bindings, Slot};
-pub use checks::{Check, Dimension, Length, RangeSource, RangeTest, Test};
+pub use checks::{Check, Dimension, ImagePart, Length, RangeSource, RangeTest, TensorTest, Test};
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};
 pub use options::*;
-pub use origin::{Index, derived_from};
+pub use origin::{Index, Path, derived_from};
 pub use plan::{Access, Error, FunctionPlan, Plan, SiteVerdict, analyze};
 pub use stage::Stage;
+pub use texture::{Coordinate, ImageType, MipLevel, TexelOffset, TextureAction, TextureOp};
 pub use verdict::*;

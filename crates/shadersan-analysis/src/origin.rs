@@ -12,15 +12,24 @@ const MAX_LINKS: usize = 128;
 pub struct Index {
     /// Its value.
     pub id: Id,
-    /// The access chain, or the instruction that picks a vector's component.
+    /// The instruction that has the operand, such as an access chain.
     pub user: InstId,
     /// The operand's position.
     pub position: usize,
 }
 
-/// A variable, or whatever else a walk ended at, and the indices from there to an access.
-pub(crate) struct Path {
+impl Index {
+    pub(crate) fn at(user: Inst<'_>, position: usize) -> Self {
+        Self { id: user.id(position), user: user.at(), position }
+    }
+}
+
+/// The way from a variable to a pointer or a handle.
+#[derive(Clone, Debug)]
+pub struct Path {
+    /// The variable, or whatever else the walk ended at.
     pub root: Id,
+    /// The indices from there on.
     pub indices: SmallVec<[Index; 4]>,
 }
 
@@ -47,12 +56,7 @@ pub(crate) fn paths(module: &Module, user: Inst<'_>, position: usize) -> Option<
         match module.operand(user, position).map(|link| (link, derived_from(module, link))) {
             Some((link, [first, rest @ ..])) => {
                 if is_chain(link) {
-                    let own = (4..link.words().len()).map(|position| Index {
-                        id: link.id(position),
-                        user: link.at(),
-                        position,
-                    });
-                    indices.insert_many(0, own);
+                    indices.insert_many(0, (4..link.words().len()).map(|position| Index::at(link, position)));
                 }
                 work.extend(rest.iter().map(|&position| (link, position, indices.clone())));
                 work.push((link, *first, indices));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
+use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError, Type};
 use smallvec::SmallVec;
 
 use crate::checks::{CheckList, Deriver};
@@ -81,6 +81,18 @@ pub struct Access {
     pub indices: SmallVec<[Index; 4]>,
     /// What can go wrong, in the order of reporting.
     pub checks: SmallVec<[Check; 2]>,
+}
+
+impl Access {
+    /// The indices that pick the descriptor, if the root is a variable of descriptors.
+    pub fn descriptor(&self, module: &Module) -> &[Index] {
+        let element = |ty: &Id| match module.ty(*ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        };
+        let arrays = std::iter::successors(module.pointee(self.root), element).skip(1).count();
+        &self.indices[..arrays.min(self.indices.len())]
+    }
 }
 
 /// The worst check of one kind at one access.
@@ -211,8 +223,12 @@ fn find_accesses(
                 }
                 let paths = origin::paths(module, inst, operand);
                 too_long |= paths.is_none();
-                for path in paths.into_iter().flatten() {
-                    let checks = deriver.path(&path, usage);
+                for (at, path) in paths.into_iter().flatten().enumerate() {
+                    let mut checks = deriver.path(&path, usage);
+                    // A second path leads to a sampler.
+                    if at == 0 {
+                        checks.extend(deriver.contents(inst, operand, &path, usage));
+                    }
                     add(path, checks);
                 }
             });

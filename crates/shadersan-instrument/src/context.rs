@@ -126,6 +126,10 @@ impl Emitter<'_, '_, '_> {
 
     /// The bound range of one element of a descriptor array. Any element is safe to ask for.
     pub(crate) fn element_range(&mut self, slot: Slot, element: Id) -> Id {
+        self.once_in_block(Invariant::ElementRange(slot, element), |this| this.load_range(slot, element))
+    }
+
+    fn load_range(&mut self, slot: Slot, element: Id) -> Id {
         let count = self.binding_field(slot, offset_of!(Binding, count));
         let first = self.binding_field(slot, offset_of!(Binding, ranges));
         let (table, zero) = (self.table(slot.set), self.uint(0));

@@ -1,13 +1,16 @@
 //! The state that is shared while one function is rewritten.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadersan_analysis::{Access, Check, Describer, FunctionPlan, Length, SiteVerdict, Verdict};
+use shadersan_analysis::{Access, Check, Describer, FunctionPlan, Length, Plan, SiteVerdict, Verdict};
 use shadersan_spirv::spirv::Op;
-use shadersan_spirv::{FunctionWriter, Id, Module};
+use shadersan_spirv::{Constants, FunctionWriter, Id, Module};
+use smallvec::SmallVec;
 
+use crate::checks::Query;
 use crate::context::Channel;
+use crate::numbering::Numbering;
 use crate::record::Reporter;
 use crate::region::Region;
 use crate::{Options, Severity, Site, Slot, Witness};
@@ -17,6 +20,20 @@ pub(crate) struct Collected<'a> {
     pub describer: Describer<'a>,
     pub sites: Vec<Site>,
     pub table_words: BTreeMap<Slot, u32>,
+    /// The bindings that several variables name.
+    pub shared_slots: BTreeSet<Slot>,
+}
+
+impl<'a> Collected<'a> {
+    pub(crate) fn new(plan: &'a Plan<'a>) -> Self {
+        let variables = plan.module.globals().filter(|inst| inst.is(Op::Variable));
+        let mut seen = BTreeSet::new();
+        let shared_slots = variables
+            .filter_map(|inst| Slot::of(&plan.module, inst.id(2)))
+            .filter(|&slot| !seen.insert(slot))
+            .collect();
+        Self { describer: Describer::new(plan), sites: Vec::new(), table_words: BTreeMap::new(), shared_slots }
+    }
 }
 
 /// A value that is the same throughout an invocation, and so is computed once, at the start of the function.
@@ -28,6 +45,9 @@ pub(crate) enum Invariant {
     /// A field of a `Binding`, by its byte offset.
     BindingField(Slot, usize),
     Length(Length),
+    Query(Query),
+    /// The bound range of an element of a descriptor array.
+    ElementRange(Slot, Id),
     ArrayLength {
         variable: Id,
     },
@@ -47,6 +67,7 @@ pub(crate) enum Invariant {
 pub(crate) struct Emitter<'a, 'b, 'm> {
     pub code: FunctionWriter<'b, 'm>,
     pub module: &'m Module,
+    pub constants: &'a Constants<'a>,
     pub options: &'a Options,
     pub plan: &'a FunctionPlan,
     pub channel: &'a Channel,
@@ -55,6 +76,7 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
     pub collected: &'a mut Collected<'m>,
     pub region: Region,
     pub invariants: FxHashMap<Invariant, Id>,
+    pub numbering: Numbering,
 }
 
 /// Whether a check becomes code.
@@ -90,13 +112,19 @@ impl Emitter<'_, '_, '_> {
 
     /// Whether any of some conditions holds; `None` if there are none.
     pub(crate) fn any(&mut self, conditions: impl IntoIterator<Item = Id>) -> Option<Id> {
-        conditions.into_iter().reduce(|a, b| self.code.test(Op::LogicalOr, &[a, b]))
+        let mut distinct = SmallVec::<[Id; 8]>::new();
+        for condition in conditions {
+            if !distinct.contains(&condition) {
+                distinct.push(condition);
+            }
+        }
+        distinct.into_iter().reduce(|a, b| self.compare(Op::LogicalOr, &[a, b]))
     }
 
     /// `condition && !exception`.
     pub(crate) fn unless(&mut self, condition: Id, exception: Option<Id>) -> Id {
         let Some(exception) = exception else { return condition };
-        let allowed = self.code.test(Op::LogicalNot, &[exception]);
-        self.code.test(Op::LogicalAnd, &[condition, allowed])
+        let allowed = self.compare(Op::LogicalNot, &[exception]);
+        self.compare(Op::LogicalAnd, &[condition, allowed])
     }
 }

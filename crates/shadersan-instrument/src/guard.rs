@@ -19,7 +19,7 @@ use shadersan_spirv::spirv::{Decoration, MemoryAccess, Op, StorageClass};
 use shadersan_spirv::{FunctionWriter, Id, Inst, Type};
 use smallvec::SmallVec;
 
-use crate::checks::{Harm, Number};
+use crate::checks::{Harm, Number, Target};
 use crate::emitter::{Emitter, is_emitted};
 use crate::region::Pending;
 use crate::zero::{Carrier, is_selectable};
@@ -88,13 +88,17 @@ impl<'m> Emitter<'_, '_, 'm> {
         checks.sort_by_key(|(_, check)| (check.kind != crate::Kind::DescriptorIndex, !is_defined(check)));
 
         let (mut hazards, mut earlier, mut defined) = (Hazards::new(), None, None);
+        let mut unusable = None;
         for (access, check) in checks {
             let Some(test) = &check.test else { continue };
-            let outcome = self.test(access, check.kind, test);
+            let outcome = self.test(Target { access, unusable }, check.kind, test);
             let severity = if matches!(outcome.harm, Harm::None) { Severity::Warning } else { Severity::Error };
             let site = self.add_site(access, check, severity, outcome.witness);
             self.region.push(Pending { site, failed: outcome.failed, facts: outcome.facts, hidden_by: earlier });
             earlier = self.any(earlier.into_iter().chain([outcome.failed]));
+            if matches!(outcome.harm, Harm::Descriptor(..)) {
+                unusable = self.any(unusable.into_iter().chain([outcome.failed]));
+            }
             match outcome.harm {
                 Harm::None => defined = Some(outcome.failed),
                 harm => hazards.push((self.unless(outcome.failed, defined), harm)),
@@ -121,11 +125,12 @@ impl<'m> Emitter<'_, '_, 'm> {
             Type::Pointer { class: StorageClass::Uniform | StorageClass::StorageBuffer, .. } => {
                 robustness.is_some_and(|robustness| robustness != Robustness::None)
             }
+            _ if range.is_none() && hazards.iter().any(|(_, harm)| matches!(harm, Harm::Access)) => false,
             Type::Pointer { class, .. } => class != StorageClass::PhysicalStorageBuffer,
             _ => false,
         };
-        let is_simple_load =
-            subject.op == Op::Load && subject.result.is_some_and(|(ty, _)| is_selectable(self.module, ty));
+        let is_simple_load = matches!(subject.op, Op::Load | Op::ImageFetch | Op::ImageRead)
+            && subject.result.is_some_and(|(ty, _)| is_selectable(self.module, ty));
         if far.is_none()
             && !must_not_diverge(subject.op, access.usage)
             && !(is_simple_load && is_readable && !has_descriptor)
@@ -146,7 +151,14 @@ impl<'m> Emitter<'_, '_, 'm> {
                     remedy.skip = self.any(remedy.skip.into_iter().chain([hopeless]));
                     (number, fallback)
                 }
-                Harm::None | Harm::Bytes => continue,
+                Harm::Operand(index) => {
+                    let (ty, chosen) =
+                        (self.module.type_of(index.id).unwrap_or(index.id), self.code.builder.fresh_id());
+                    self.zero_if(failed, ty, index.id, chosen);
+                    remedy.substitutes.push((index, chosen));
+                    continue;
+                }
+                Harm::None | Harm::Access => continue,
             };
             remedy.substitutes.push(self.substitute(number, failed, stand_in));
         }
@@ -161,10 +173,12 @@ impl<'m> Emitter<'_, '_, 'm> {
 
     fn substitute(&mut self, number: Number, failed: Id, stand_in: Id) -> (Index, Id) {
         let (stand_in, ty) = self.word_like(number, stand_in);
-        let chosen = self.code.value(Op::Select, ty, &[failed.0, stand_in.0, number.value.0]);
-        if self.module.is_decorated(number.index.id, Decoration::NonUniform) {
-            self.code.builder.decorate(chosen, None, Decoration::NonUniform, &[]);
+        let operands = [failed.0, stand_in.0, number.value.0];
+        if !self.module.is_decorated(number.index.id, Decoration::NonUniform) {
+            return (number.index, self.pure(Op::Select, ty, &operands));
         }
+        let chosen = self.code.value(Op::Select, ty, &operands);
+        self.code.builder.decorate(chosen, None, Decoration::NonUniform, &[]);
         (number.index, chosen)
     }
 
@@ -186,6 +200,9 @@ impl<'m> Emitter<'_, '_, 'm> {
                     };
                     operands[at] = derive(code, subject.inst, access.operand, &remedy.substitutes).0;
                 }
+            }
+            for (index, id) in remedy.substitutes.iter().filter(|(index, _)| index.user == subject.inst.at()) {
+                operands[index.position + subject.operands.len() - subject.inst.words().len()] = id.0;
             }
             match result {
                 Some((ty, id)) => code.define(subject.op, ty, id, &operands),
@@ -224,7 +241,12 @@ impl<'m> Emitter<'_, '_, 'm> {
 }
 
 /// Derives a pointer or a handle once more, with some of its indices replaced.
-fn derive(code: &mut FunctionWriter<'_, '_>, user: Inst<'_>, position: usize, substitutes: &[(Index, Id)]) -> Id {
+pub(crate) fn derive(
+    code: &mut FunctionWriter<'_, '_>,
+    user: Inst<'_>,
+    position: usize,
+    substitutes: &[(Index, Id)],
+) -> Id {
     let module = code.module();
     let link = module.operand(user, position).map(|link| (link, derived_from(module, link)));
     let Some((link, sources @ [_, ..])) = link else { return user.id(position) };

@@ -3,6 +3,7 @@
 //! The same module and [`Options`] always give the same words.
 //!
 //! - `checks` computes whether an access fails, one module for each kind of test.
+//! - `numbering` lets the accesses of a block share what they have in common.
 //! - `guard` makes a failing access harmless, and `region` reports it. All kinds share them.
 //! - `context` and `record` read and write the memory that `shadersan-abi` describes.
 //! - `push` finds the context's address a place among the push constants.
@@ -16,6 +17,7 @@ mod emitter;
 mod guard;
 mod invocation;
 mod message;
+mod numbering;
 mod options;
 mod push;
 mod record;

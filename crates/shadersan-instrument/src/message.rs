@@ -1,6 +1,14 @@
 //! A fault in one sentence.
 
-use crate::{Fault, Kind, Operation, Site};
+use crate::{Fault, Kind, Operation, Site, Witness};
+
+fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn join(numbers: &[impl ToString], separator: &str) -> String {
+    numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
+}
 
 impl Site {
     /// Says what happened, for a person.
@@ -10,26 +18,49 @@ impl Site {
             Some(Operation::Atomic) => "atomic access to",
             _ => "load from",
         };
-        let target = match (&self.place.path, fault.index) {
-            (Some(path), Some(index)) => format!("`{path}[{index}]`"),
-            (Some(path), None) => format!("`{path}`"),
-            (None, Some(index)) => format!("index {index}"),
-            (None, None) => "a buffer".to_owned(),
+        let (index, bound) = (fault.index.unwrap_or(0), fault.bound.unwrap_or(0).into());
+        let rest = match self.witness {
+            Witness::Bytes => {
+                let (needed, range) = (fault.needed_bytes.unwrap_or(0), plural(fault.range_bytes.unwrap_or(0), "byte"));
+                format!("{}, which ends at byte {needed}, but the bound range holds {range}", self.name("a buffer"))
+            }
+            Witness::Level => {
+                format!("level {index} of {}, but the view has {}", self.name("an image"), plural(bound, "level"))
+            }
+            Witness::Sample => {
+                format!("sample {index} of {}, but it has {}", self.name("an image"), plural(bound, "sample"))
+            }
+            Witness::Texel { axes, .. } => self.texel(fault, axes.into()),
+            Witness::Axis { axis, .. } => {
+                format!("{} at {index} in dimension {axis}, but its size there is {bound}", self.name("a tensor"))
+            }
+            Witness::Index32 | Witness::Index64 => {
+                let (holder, noun) = match self.kind {
+                    Kind::BufferBounds => ("the bound range holds", "element"),
+                    Kind::DescriptorIndex => ("the array has", "descriptor"),
+                    _ => ("it has", "element"),
+                };
+                let target =
+                    self.place.path.as_ref().map_or(format!("index {index}"), |path| format!("`{path}[{index}]`"));
+                format!("{target}, but {holder} {}", plural(bound, noun))
+            }
         };
-        let plural = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let bound = u64::from(fault.bound.unwrap_or(0));
-        match (self.kind, fault.needed_bytes.zip(fault.range_bytes)) {
-            (_, Some((needed, range))) => {
-                format!(
-                    "{verb} {target}, which ends at byte {needed}, but the bound range holds {}",
-                    plural(range, "byte")
-                )
-            }
-            (Kind::BufferBounds, _) => {
-                format!("{verb} {target}, but the bound range holds {}", plural(bound, "element"))
-            }
-            (Kind::DescriptorIndex, _) => format!("{verb} {target}, but the array has {}", plural(bound, "descriptor")),
-            _ => format!("{verb} {target}, but it has {}", plural(bound, "element")),
-        }
+        format!("{verb} {rest}")
+    }
+
+    fn name(&self, nameless: &str) -> String {
+        self.place.path.as_ref().map_or(nameless.to_owned(), |path| format!("`{path}`"))
+    }
+
+    fn texel(&self, fault: &Fault, axes: usize) -> String {
+        let (at, extent) =
+            (fault.coordinate.as_deref().unwrap_or_default(), fault.extent.as_deref().unwrap_or_default());
+        let (at, layer) = at.split_at(axes.min(at.len()));
+        let (extent, layers) = extent.split_at(axes.min(extent.len()));
+        let layer = layer.first().map(|layer| format!(" in layer {layer}")).unwrap_or_default();
+        let layers = layers.first().map(|&count| format!(" in {}", plural(count.into(), "layer"))).unwrap_or_default();
+        let holder = fault.level.map_or("the view".to_owned(), |level| format!("level {level}"));
+        let (name, at, extent) = (self.name("an image"), join(at, ", "), join(extent, " x "));
+        format!("{name} at ({at}){layer}, but {holder} has {extent} texels{layers}")
     }
 }

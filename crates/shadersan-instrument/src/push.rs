@@ -13,7 +13,7 @@ use std::mem::offset_of;
 use shadersan_abi::{ADDRESS_BYTES, Context};
 use shadersan_analysis::{Error, Plan};
 use shadersan_spirv::spirv::{Capability, Decoration, MemoryAccess, Op, StorageClass};
-use shadersan_spirv::{Builder, Constants, FunctionWriter, Id, Inst, Layout, Module, Type};
+use shadersan_spirv::{Builder, Constants, FunctionWriter, Id, Inst, Layout, Module, Specialization, Type};
 
 use crate::context::Channel;
 
@@ -27,6 +27,8 @@ pub(crate) struct OwnBlock {
     ty: Id,
     /// The first byte after it at which another member may start.
     pub end: u32,
+    /// Whether that rests on the default of a specialization constant whose value is not known.
+    pub is_assumed: bool,
 }
 
 pub(crate) fn is_push_pointer(module: &Module, value: Id) -> bool {
@@ -39,7 +41,7 @@ pub(crate) fn is_copy_from_block(module: &Module, inst: Inst<'_>) -> bool {
 }
 
 impl OwnBlock {
-    pub(crate) fn find(plan: &Plan<'_>, constants: &Constants<'_>, entry: usize) -> Result<Option<Self>, Error> {
+    pub(crate) fn find(plan: &Plan<'_>, specialization: &Specialization, entry: usize) -> Result<Option<Self>, Error> {
         let module = &*plan.module;
         let is_variable = |inst: &Inst<'_>| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR);
         let declared: Vec<_> = module
@@ -62,6 +64,12 @@ impl OwnBlock {
         }
         let Some(variable) = used else { return Ok(None) };
         let ty = module.pointee(variable).ok_or(Error::Unsupported("its push constants are untyped"))?;
+        let mut constants = Constants::new(module, specialization);
+        let is_assumed = Layout::of(ty).extent(module, &constants).is_none();
+        if is_assumed {
+            constants = Constants::new(module, &Specialization { defaults: true, ..specialization.clone() });
+        }
+        let constants = &constants;
         let extent = Layout::of(ty).extent(module, constants);
         let extent = extent.ok_or(Error::Unsupported("the size of its push-constant block is not known"))?;
         // No member may start in the padding after a structure, an array or a matrix.
@@ -71,7 +79,7 @@ impl OwnBlock {
         let steps = (0..members.len() as u32).filter_map(|member| Layout::of(ty).member(module, constants, member));
         let last = steps.max_by_key(|step| step.bytes);
         let padded = last.and_then(|last| last.bytes?.checked_add(padded_size(module, constants, last.inner)?));
-        Ok(Some(Self { variable, ty, end: padded.unwrap_or(extent).max(extent) }))
+        Ok(Some(Self { variable, ty, end: padded.unwrap_or(extent).max(extent), is_assumed }))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The function that writes a fault to its site's record. Each entry point has its own.
 //!
 //! ```glsl
-//! void report(uint site, uint index, uint bound, uint element, uint index_high) {
+//! void report(uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
 //!     Record record = context.records[SLOT].record[site];
 //!     if (atomicAdd(record.count, atomicLoad(record.count) < COUNT_LIMIT ? 1 : 0) == 0) {
-//!         record = Record(index, bound, context.command, element, invocation, index_high);
+//!         record = Record(index, bound, context.command, element, invocation, index_high, details);
 //!         context.records[SLOT].faulted = 1;
 //!     }
 //! }
@@ -29,11 +29,16 @@ pub(crate) struct Facts {
     pub bound: Id,
     pub element: Id,
     pub index_high: Id,
+    pub details: [Id; 4],
 }
 
+/// How many words [`Facts`] has.
+const WORDS: usize = 8;
+
 impl Facts {
-    pub(crate) fn to_array(self) -> [Id; 4] {
-        [self.index, self.bound, self.element, self.index_high]
+    pub(crate) fn to_array(self) -> [Id; WORDS] {
+        let [a, b, c, d] = self.details;
+        [self.index, self.bound, self.element, self.index_high, a, b, c, d]
     }
 }
 
@@ -42,8 +47,15 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    /// Writes the function. The built-ins that it reads are added to `interface`.
-    pub(crate) fn new(builder: &mut Builder<'_>, channel: &Channel, stage: Stage, interface: &mut Vec<Id>) -> Self {
+    /// Writes the function. The built-ins that it reads are added to `interface`. It writes the details only
+    /// if some site has them.
+    pub(crate) fn new(
+        builder: &mut Builder<'_>,
+        channel: &Channel,
+        stage: Stage,
+        has_details: bool,
+        interface: &mut Vec<Id>,
+    ) -> Self {
         let views = channel.views;
         let is_vulkan_model =
             builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
@@ -51,7 +63,8 @@ impl Reporter {
         let [zero, one, limit] = [0, 1, COUNT_LIMIT].map(|value| builder.uint(value));
         let (relaxed, uint, quad) = (zero, builder.uint_type(32), builder.words_type(4));
 
-        let (mut code, [site, index, bound, element, index_high]) = FunctionWriter::create(builder, [uint; 5]);
+        let (mut code, [site, index, bound, element, index_high, details @ ..]) =
+            FunctionWriter::create(builder, [uint; 1 + WORDS]);
         let slot = offset_of!(Context, records) + record_slot(stage) * size_of::<u64>();
         let records = channel.address_at(&mut code, slot);
         let field = |code: &mut FunctionWriter<'_, '_>, view: View, offset| {
@@ -76,7 +89,9 @@ impl Reporter {
                 (offset_of!(Record, index), [index, bound, command, element]),
                 (offset_of!(Record, invocation), [x, y, z, index_high]),
             ];
-            for (offset, words) in quads {
+            for (offset, words) in
+                quads.into_iter().chain(has_details.then_some((offset_of!(Record, details), details)))
+            {
                 let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
                 let at = field(code, views.writable_quads, offset);
                 views.writable_quads.store(code, records, at, value);
@@ -89,7 +104,7 @@ impl Reporter {
     }
 
     /// `facts` are in the order of [`Facts::to_array`].
-    pub(crate) fn call(&self, code: &mut FunctionWriter<'_, '_>, site: Id, facts: [Id; 4]) {
+    pub(crate) fn call(&self, code: &mut FunctionWriter<'_, '_>, site: Id, facts: [Id; WORDS]) {
         let void = code.builder.void_type();
         let operands: Vec<_> = [self.function, site].into_iter().chain(facts).map(|id| id.0).collect();
         code.value(Op::FunctionCall, void, &operands);

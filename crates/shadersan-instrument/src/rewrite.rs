@@ -1,10 +1,11 @@
 //! The whole job, phase by phase.
 
 use shadersan_abi::ADDRESS_BYTES;
-use shadersan_analysis::{Describer, FunctionPlan, Plan, Verdict, analyze};
+use shadersan_analysis::{FunctionPlan, Plan, Verdict, analyze};
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Inst, Module};
 
+use crate::checks::has_details;
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
 use crate::push::{self, AddressSlot, OwnBlock};
@@ -31,8 +32,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         return Err(Error::Unsupported("the context's offset is no multiple of 8"));
     }
     let plan = analyze(original, &options.analysis)?;
-    let mut collected =
-        Collected { describer: Describer::new(&plan), sites: Vec::new(), table_words: Default::default() };
+    let mut collected = Collected::new(&plan);
     let verdicts = plan.verdicts();
     let unchecked =
         verdicts.iter().filter(|site| site.check.reason.verdict() == Verdict::Unchecked).map(|&site| Unchecked {
@@ -62,6 +62,10 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         rewrite_entry(&mut builder, &plan, entry, &channel, options, &mut collected);
         if let Some((block, true)) = channel.slot.replaces {
             table.moved_push_bytes = table.moved_push_bytes.max(block.end);
+        }
+        if let Some(block) = entry.block.filter(|block| block.is_assumed) {
+            let room = block.end.max(offset);
+            table.assumed_push_bytes = Some(table.assumed_push_bytes.map_or(room, |other| other.min(room)));
         }
         channels.push((entry.index, channel));
     }
@@ -98,14 +102,17 @@ fn has_code(function: &FunctionPlan, options: &Options) -> bool {
 
 /// The entry points that have checks, and those whose push constants lie where the context's address will be.
 fn entries_to_rewrite(plan: &Plan<'_>, options: &Options) -> Result<Vec<Entry>, Error> {
-    let constants = Constants::new(&plan.module, &options.analysis.specialization);
     let mut entries = Vec::new();
     for functions in plan.functions.chunk_by(|a, b| a.entry == b.entry) {
         let FunctionPlan { entry: index, stage, .. } = functions[0];
         let has_checks = functions.iter().any(|function| has_code(function, options));
         if has_checks || options.context_offset.is_some() {
-            let block = OwnBlock::find(plan, &constants, index)?;
-            if has_checks || block.zip(options.context_offset).is_some_and(|(block, offset)| block.end > offset) {
+            let block = OwnBlock::find(plan, &options.analysis.specialization, index)?;
+            if has_checks
+                || block
+                    .zip(options.context_offset)
+                    .is_some_and(|(block, offset)| block.end > offset || block.is_assumed)
+            {
                 entries.push(Entry { index, stage, block });
             }
         }
@@ -129,12 +136,16 @@ fn rewrite_entry<'m>(
 
     let mut interface = entry_point.interface.clone();
     let has_checks = functions.iter().any(|function| has_code(function, options));
-    let reporter = has_checks.then(|| Reporter::new(builder, channel, entry.stage, &mut interface));
+    let checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
+    let has_details = checks.filter(|check| is_emitted(check, options)).flat_map(|check| &check.test).any(has_details);
+    let constants = Constants::new(module, &options.analysis.specialization);
+    let reporter = has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, &mut interface));
     for plan in functions {
         let Some(function) = module.function(plan.id) else { continue };
         let mut emitter = Emitter {
             code: FunctionWriter::rewrite(builder, function),
             module,
+            constants: &constants,
             options,
             plan,
             channel,
@@ -142,12 +153,14 @@ fn rewrite_entry<'m>(
             collected,
             region: Vec::new(),
             invariants: Default::default(),
+            numbering: Default::default(),
         };
         let mut rest = plan.accesses.as_slice();
         for block in &function.blocks {
             let mut accesses =
                 rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
             let will_split = accesses.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
+            emitter.numbering.clear();
             for inst in emitter.code.open(block, will_split) {
                 if may_exit(inst) || (calls_may_exit && inst.is(Op::FunctionCall)) {
                     emitter.end_region();
@@ -160,6 +173,9 @@ fn rewrite_entry<'m>(
                     emitter.guard(inst, own);
                 } else {
                     emitter.code.copy(inst);
+                }
+                if will_split {
+                    emitter.observe(inst);
                 }
             }
             emitter.end_region();

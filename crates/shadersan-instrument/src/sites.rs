@@ -18,6 +18,10 @@ pub struct SiteTable {
     /// How many of the program's push-constant bytes the module reads through the context, because its own block
     /// was moved there. 0 if it was not.
     pub moved_push_bytes: u32,
+    /// If a specialization constant of unknown value sizes the module's own push-constant block: the most bytes that
+    /// the block may come to hold. For a larger one, instrument the module with its specialization.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assumed_push_bytes: Option<u32>,
     /// The bindings that the module looks up in their sets' tables.
     pub bindings: Vec<TableEntry>,
     /// One for each record, in order.
@@ -81,6 +85,25 @@ pub enum Witness {
     Index64,
     /// The byte at which the access ends, and the bound range in bytes.
     Bytes,
+    /// A mip level, and the number of levels.
+    Level,
+    /// A sample, and the number of samples.
+    Sample,
+    /// A texel's first coordinate, and the width. The second is in `index_high`. The details hold the second extent,
+    /// the third coordinate, the third extent and the mip level.
+    Texel {
+        /// How many coordinates give the position.
+        axes: u8,
+        /// Whether one more gives the layer.
+        layered: bool,
+    },
+    /// A coordinate of a tensor, and its size in that dimension.
+    Axis {
+        /// The dimension.
+        axis: u32,
+        /// Whether the coordinate has 64 bits.
+        wide: bool,
+    },
 }
 
 /// An access that needs a check and has none.
@@ -110,6 +133,15 @@ pub struct Fault {
     /// The bytes that the bound range holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range_bytes: Option<u64>,
+    /// The texel that was named, with its offset added and its layer last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coordinate: Option<Vec<i32>>,
+    /// The extent of the mip level, with its layers last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Vec<u32>>,
+    /// The texel's mip level, unless it is 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<u32>,
     /// Who faulted. The numbers are those of [`Stage`]'s built-ins, as the manual lists them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invocation: Option<Vec<u32>>,
@@ -132,10 +164,26 @@ impl Site {
         };
         let bound = Some(record.bound);
         Some(match self.witness {
-            Witness::Index32 => Fault { index: Some(record.index.cast_signed().into()), bound, ..fault },
-            Witness::Index64 => {
+            Witness::Index32 | Witness::Level | Witness::Sample | Witness::Axis { wide: false, .. } => {
+                Fault { index: Some(record.index.cast_signed().into()), bound, ..fault }
+            }
+            Witness::Index64 | Witness::Axis { wide: true, .. } => {
                 let index = u64::from(record.index_high) << 32 | u64::from(record.index);
                 Fault { index: Some(index.cast_signed()), bound, ..fault }
+            }
+            Witness::Texel { axes, layered } => {
+                let [height, z, depth, level] = record.details;
+                let all = [(record.index, record.bound), (record.index_high, height), (z, depth)];
+                let used = all.into_iter().take(usize::from(axes) + usize::from(layered));
+                let failed = used.clone().find(|(at, size)| at >= size);
+                Fault {
+                    index: failed.map(|(at, _)| at.cast_signed().into()),
+                    bound: failed.map(|(_, size)| size),
+                    coordinate: Some(used.clone().map(|(at, _)| at.cast_signed()).collect()),
+                    extent: Some(used.map(|(_, size)| size).collect()),
+                    level: Some(level).filter(|&level| level > 0),
+                    ..fault
+                }
             }
             Witness::Bytes => Fault { needed_bytes: Some(record.index), range_bytes: bound.map(u64::from), ..fault },
         })

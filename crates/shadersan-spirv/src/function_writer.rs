@@ -213,6 +213,11 @@ impl<'b, 'm> FunctionWriter<'b, 'm> {
         std::mem::replace(&mut self.in_prologue, enable)
     }
 
+    /// Whether code goes to the start of the function.
+    pub fn is_in_prologue(&self) -> bool {
+        self.in_prologue
+    }
+
     /// Emits `if condition == when { body }`. Gives the result of `body` and the two labels that a phi after the
     /// selection needs: the one from `body`, then the one from around it.
     pub fn selection<T>(&mut self, condition: Id, when: bool, body: impl FnOnce(&mut Self) -> T) -> (T, [Id; 2]) {

@@ -20,12 +20,11 @@ use shadersan_spirv::spirv::Op;
 
 use super::{Harm, Outcome};
 use crate::emitter::{Emitter, Invariant};
-use crate::record::Facts;
 use crate::{Robustness, Witness};
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn test_range(&mut self, test: &RangeTest) -> Outcome {
-        let harm = if self.options.robustness(test.uniform) == Robustness::Program { Harm::None } else { Harm::Bytes };
+        let harm = if self.options.robustness(test.uniform) == Robustness::Program { Harm::None } else { Harm::Access };
         if let (RangeSource::ArrayLength { variable, member }, Some(outer)) = (test.source, test.outer) {
             let bound = self.invariant(Invariant::ArrayLength { variable }, |this| {
                 let uint = this.code.builder.uint_type(32);
@@ -44,13 +43,13 @@ impl Emitter<'_, '_, '_> {
         let mut end = self.uint(test.end);
         for &(index, stride) in &test.inner {
             let (index, stride) = (self.low_word(index), self.uint(stride));
-            let offset = self.code.word(Op::IMul, &[index, stride]);
-            end = self.code.word(Op::IAdd, &[end, offset]);
+            let offset = self.word(Op::IMul, &[index, stride]);
+            end = self.word(Op::IAdd, &[end, offset]);
         }
         let mut outcome = match test.outer {
             None => {
-                let failed = self.code.test(Op::UGreaterThan, &[end, range]);
-                let facts = Facts { index: end, bound: range, element: zero, index_high: zero };
+                let failed = self.compare(Op::UGreaterThan, &[end, range]);
+                let facts = self.facts(end, range);
                 Outcome { failed, witness: Witness::Bytes, facts, harm }
             }
             Some(outer @ Dimension { offset, stride, .. }) => {
@@ -66,30 +65,25 @@ impl Emitter<'_, '_, '_> {
             }
         };
         outcome.facts.element = element.unwrap_or(zero);
-        if self.options.null_descriptors {
-            let no_range = self.uint(NO_RANGE);
-            let is_null = self.code.test(Op::IEqual, &[range, no_range]);
-            outcome.failed = self.unless(outcome.failed, Some(is_null));
-        }
+        outcome.failed = self.unless_null(outcome.failed, range, NO_RANGE);
         outcome
     }
 
     /// The elements that lie in a range up to their byte `end`, or whole.
     fn fitting(&mut self, range: Id, array: Dimension, end: Option<Id>) -> Id {
         let [zero, one, offset, stride] = [0, 1, array.offset, array.stride].map(|value| self.uint(value));
-        let code = &mut self.code;
         let mut room = range;
         if array.offset != 0 {
             let (reaches, rest) =
-                (code.test(Op::UGreaterThan, &[range, offset]), code.word(Op::ISub, &[range, offset]));
-            room = code.word(Op::Select, &[reaches, rest, zero]);
+                (self.compare(Op::UGreaterThan, &[range, offset]), self.word(Op::ISub, &[range, offset]));
+            room = self.word(Op::Select, &[reaches, rest, zero]);
         }
-        let whole = code.word(Op::UDiv, &[room, stride]);
+        let whole = self.word(Op::UDiv, &[room, stride]);
         let Some(end) = end else { return whole };
-        let tail = code.word(Op::UMod, &[room, stride]);
-        let fits = code.test(Op::ULessThanEqual, &[end, tail]);
-        let partial = code.word(Op::Select, &[fits, one, zero]);
-        code.word(Op::IAdd, &[whole, partial])
+        let tail = self.word(Op::UMod, &[room, stride]);
+        let fits = self.compare(Op::ULessThanEqual, &[end, tail]);
+        let partial = self.word(Op::Select, &[fits, one, zero]);
+        self.word(Op::IAdd, &[whole, partial])
     }
 
     /// An index whose own check comes first, so that its high bits do not matter here.

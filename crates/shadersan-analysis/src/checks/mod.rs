@@ -1,12 +1,17 @@
 //! The tests that an access needs, in the order in which their failures are reported: the descriptor's index, the
-//! arrays from the outside in, then the buffer's range.
+//! arrays from the outside in, then the buffer's range, the image's extent or the tensor's shape.
+
+mod image;
+mod tensor;
 
 use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
 use shadersan_spirv::{Constants, Id, Inst, Layout, Module, Type};
 use smallvec::SmallVec;
 
+pub use self::image::ImagePart;
+pub use self::tensor::TensorTest;
 use crate::origin::Path;
-use crate::{BindingInfo, Index, Kind, Options, Reason, Slot, Use};
+use crate::{BindingInfo, Index, Kind, Options, Reason, Slot, TextureOp, Use};
 
 /// One thing that can go wrong at an access.
 #[derive(Clone, Debug)]
@@ -30,6 +35,10 @@ pub enum Test {
     Index(Index, Length),
     /// Bytes must lie inside a bound range.
     Range(RangeTest),
+    /// A part of what a texture operation names must exist.
+    Image(Box<TextureOp>, ImagePart),
+    /// A coordinate must be below a tensor's size.
+    Tensor(TensorTest),
 }
 
 /// The number of elements that there are.
@@ -95,6 +104,10 @@ pub enum RangeSource {
 pub(crate) type CheckList = SmallVec<[Check; 2]>;
 
 impl Check {
+    fn new(kind: Kind, reason: Reason, test: Test, depth: usize) -> Self {
+        Self { kind, reason, test: Some(test), depth, obstacle: None }
+    }
+
     fn unsupported(kind: Kind, cause: &'static str) -> Self {
         Self { kind, reason: Reason::Unsupported(cause), test: None, depth: 0, obstacle: None }
     }
@@ -128,9 +141,21 @@ pub(crate) struct Deriver<'a> {
 impl Deriver<'_> {
     /// The check of a dynamic component of a vector value.
     pub(crate) fn component(&self, inst: Inst<'_>, position: usize) -> CheckList {
-        let index = Index { id: inst.id(position), user: inst.at(), position };
+        let index = Index::at(inst, position);
         let length = self.module.type_of(inst.id(3)).and_then(|ty| self.length(ty));
         length.map(|length| self.index(Kind::ArrayBounds, index, length, 0)).into_iter().collect()
+    }
+
+    /// The checks of what an instruction does inside the image or tensor at the end of a path.
+    pub(crate) fn contents(&self, inst: Inst<'_>, operand: usize, path: &Path, usage: Use) -> CheckList {
+        let mut checks = self.image(inst, operand, usage, path.indices.len());
+        checks.extend(self.tensor(inst, path.indices.len()));
+        checks
+    }
+
+    /// The value of a constant, if it is known and fits 32 bits.
+    fn word(&self, constant: Id) -> Option<u32> {
+        self.constants.get(constant)?.try_into().ok()
     }
 
     /// The checks of an access through a path.
