@@ -187,7 +187,7 @@ impl Run {
         if let Ok(reason) = &skipped {
             assert!(env::var_os("CI").is_none(), "no test may be skipped in CI, but {reason}");
             // The test harness would swallow `eprintln!`.
-            writeln!(std::io::stderr(), "skipped {test}: {reason}").unwrap();
+            _ = writeln!(std::io::stderr(), "skipped {test}: {reason}");
         }
         Report {
             settings: format!("{:?} {:?}", self.arguments, self.variables),
