@@ -13,10 +13,11 @@
 mod wrapper;
 
 pub use shadersan_abi as abi;
+pub use shadersan_analysis::Limits;
 pub use shadersan_instrument::{
-    AnalysisOptions, BindingInfo, Bindings, Checks, Error, Fault, Instrumented, Kind, Operation, Options, Place,
-    ReadError, Robustness, Severity, Site, SiteTable, Slot, Specialization, Stage, TableEntry, Tally, Unchecked,
-    Witness, instrument, record_slot,
+    AnalysisOptions, BindingInfo, Bindings, Checks, Error, Fault, ImageRobustness, Instrumented, Kind, Operation,
+    Options, Place, ReadError, Robustness, Severity, Site, SiteTable, Slot, Specialization, Stage, TableEntry, Tally,
+    Unchecked, Witness, instrument, record_slot,
 };
 pub use shadersan_runtime::report::{Finding, render};
 pub use wrapper::{findings, wrap};

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod facts;
+mod manual;
 mod mutation;
 mod outputs;
 mod tools;

@@ -1,0 +1,26 @@
+//! Engines follow the manual, so its offsets must be the real ones.
+
+use std::mem::offset_of;
+
+use shadersan::abi::{Binding, Context, Header, Record};
+
+#[test]
+fn the_manual_has_the_real_offsets() {
+    macro_rules! rows {
+        ($ty:ident: $($field:ident),*) => {
+            vec![
+                $(format!("| {} | `{}.{}` |", offset_of!($ty, $field), stringify!($ty), stringify!($field)),)*
+                format!("| {} | `{}` ends |", size_of::<$ty>(), stringify!($ty)),
+            ]
+        };
+    }
+    let rows = [
+        rows!(Context: command, records, push_constants),
+        rows!(Binding: range, count, ranges, fallback),
+        rows!(Header: faulted),
+        rows!(Record: index, bound, command, element, invocation, index_high, details, count),
+    ];
+    for row in rows.concat() {
+        assert!(include_str!("../../../docs/embedding.md").contains(&row), "docs/embedding.md lacks {row}");
+    }
+}
