@@ -12,7 +12,7 @@ fn run(arguments: &[&str]) -> Option<(String, String)> {
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     if stderr.contains("there is no Vulkan device") && std::env::var_os("CI").is_none() {
         // The test runner hides what `eprintln!` prints.
-        writeln!(std::io::stderr(), "skipped: there is no Vulkan device; use tools/test").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped: there is no Vulkan device; use tools/test");
         return None;
     }
     assert!(output.status.success(), "{stderr}");

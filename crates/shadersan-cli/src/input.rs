@@ -7,7 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use naga::back::spv;
-use shadersan_spirv::Module;
+use shadersan_spirv::spirv::Op;
+use shadersan_spirv::{Builder, Module, encode};
 
 /// The file endings from which glslang tells the stage.
 const GLSL_STAGES: [&str; 14] = [
@@ -50,19 +51,17 @@ fn ending(file: &Path) -> String {
 fn read(file: &Path) -> Result<Module> {
     let bytes = std::fs::read(file)?;
     if !is_source(file) {
-        Ok(Module::from_bytes(&bytes)?)
-    } else if ending(file) == "wgsl" {
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        // naga counts lines by their line feeds alone.
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        return Ok(Module::from_bytes(&bytes)?);
+    }
+    // Both compilers count lines by their line feeds alone.
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    if ending(file) == "wgsl" {
         Ok(Module::from_words(compile_wgsl(&file.to_string_lossy(), &text)?)?)
+    } else if String::from_utf8_lossy(&bytes).replace("\r\n", "\n") == text {
+        // glslang has no `--`.
+        compile_glsl(file, &Path::new(if file.to_string_lossy().starts_with('-') { "." } else { "" }).join(file))
     } else {
-        // glslang would compile it, but with every site on line 1.
-        ensure!(
-            bytes.contains(&b'\n') || !bytes.contains(&b'\r'),
-            "its lines end in CR alone; save it with LF or CRLF"
-        );
-        Ok(Module::from_bytes(&compile_glsl(file)?)?)
+        compile_glsl_copy(file, &text)
     }
 }
 
@@ -94,17 +93,34 @@ fn compile_wgsl(file_name: &str, source_code: &str) -> Result<Vec<u32>> {
     Ok(spv::write_vec(&module, &info, &options, None)?)
 }
 
-fn compile_glsl(file: &Path) -> Result<Vec<u8>> {
+/// Compiles the text of a file that glslang would misread, and gives the module the file's name.
+fn compile_glsl_copy(file: &Path, text: &str) -> Result<Module> {
+    let folder = tempfile::tempdir()?;
+    let copy = folder.path().join("source");
+    std::fs::write(&copy, text)?;
+    let module = compile_glsl(file, &copy)?;
+    let mut name = file.to_string_lossy().into_owned().into_bytes();
+    name.resize((name.len() + 1).next_multiple_of(4), 0);
+    let mut builder = Builder::new(&module);
+    for string in module.globals().filter(|inst| inst.is(Op::String) && Path::new(&inst.string(2)) == copy) {
+        let (mut code, words) = (Vec::new(), name.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
+        encode(&mut code, Op::String, [string.word(1)].into_iter().chain(words));
+        builder.replace(string, code);
+    }
+    Ok(Module::from_words(builder.finish())?)
+}
+
+/// Compiles `source`, which is `file` or stands for it.
+fn compile_glsl(file: &Path, source: &Path) -> Result<Module> {
     // The stage is the ending, or the one before `.glsl`. A plain `.glsl` file is a compute shader.
     let endings = [ending(file), ending(&file.with_extension(""))];
     let stage = endings.iter().map(String::as_str).find(|it| GLSL_STAGES.contains(it)).unwrap_or("comp");
     let folder = tempfile::tempdir()?;
     let compiled = folder.path().join("module.spv");
-    // glslang has no `--`.
-    let file = Path::new(if file.to_string_lossy().starts_with('-') { "." } else { "" }).join(file);
+    let includes = format!("-I{}", file.with_file_name(".").components().as_path().display());
     let run = |program| {
         let flags = ["-g", "--quiet", "--target-env", "vulkan1.2", "-S", stage, "-o"];
-        Command::new(program).args(flags).arg(&compiled).arg(&file).output()
+        Command::new(program).args(flags).arg(&compiled).arg(&includes).arg(source).output()
     };
     // Before version 12.3 the program has its longer name only.
     let output = match run("glslang").or_else(|_| run("glslangValidator")) {
@@ -113,9 +129,9 @@ fn compile_glsl(file: &Path) -> Result<Vec<u8>> {
     };
     if !output.status.success() {
         let log = [output.stdout, output.stderr].concat();
-        let log = String::from_utf8_lossy(&log);
+        let log = String::from_utf8_lossy(&log).replace(&*source.to_string_lossy(), &file.to_string_lossy());
         let cause = log.lines().find_map(|line| line.strip_prefix("ERROR: ")).or(log.trim().lines().next());
         bail!("glslang: {}", cause.map_or(output.status.to_string(), |cause| cause.trim().to_owned()));
     }
-    Ok(std::fs::read(compiled)?)
+    Ok(Module::from_bytes(&std::fs::read(compiled)?)?)
 }

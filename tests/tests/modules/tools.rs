@@ -9,7 +9,7 @@ use shadersan_spirv::Module;
 
 pub(crate) fn say_aloud(message: &str) {
     // The test runner hides what `eprintln!` prints.
-    writeln!(std::io::stderr(), "{message}").unwrap();
+    _ = writeln!(std::io::stderr(), "{message}");
 }
 
 /// Says that a test is skipped if a tool is missing, or in CI fails it.

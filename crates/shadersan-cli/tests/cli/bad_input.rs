@@ -51,7 +51,7 @@ fn glsl_that_does_not_compile() {
     }
     assert_refused("name.comp", GLSL.replace("    data[", "    date["), "name.comp:7: 'date'");
     assert_refused("library.comp", GLSL.replace("main", "helper"), "entry point");
-    assert_refused("cr.comp", GLSL.replace('\n', "\r"), "CR alone");
+    assert_refused("cr.comp", GLSL.replace("    data[", "    date[").replace('\n', "\r"), "glslang: cr.comp:7: 'date'");
 }
 
 #[test]

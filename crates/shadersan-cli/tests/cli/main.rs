@@ -120,7 +120,7 @@ fn lacks_glslang() -> bool {
     if lacks {
         assert!(std::env::var_os("CI").is_none(), "glslang is not on PATH");
         // The test runner hides what `eprintln!` prints.
-        writeln!(std::io::stderr(), "skipped: glslang is not on PATH; use tools/test").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped: glslang is not on PATH; use tools/test");
     }
     lacks
 }

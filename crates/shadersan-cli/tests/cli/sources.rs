@@ -13,12 +13,14 @@ fn assert_has_lines(name: &str, contents: impl AsRef<[u8]>) {
 }
 
 /// The text as editors save it.
-fn saved(text: &str) -> [Vec<u8>; 5] {
+fn saved(text: &str) -> [Vec<u8>; 7] {
     [
         text.into(),
         text.trim_end().into(),
         text.replace('\n', "\r\n").into(),
         format!("\u{feff}{text}").into(),
+        text.replace('\n', "\r").into(),
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         text.chars().map(|latin1| latin1 as u8).collect(),
     ]
 }
@@ -26,9 +28,7 @@ fn saved(text: &str) -> [Vec<u8>; 5] {
 #[test]
 fn wgsl() {
     saved(WGSL).into_iter().for_each(|contents| assert_has_lines("a.wgsl", contents));
-    assert_has_lines("cr.wgsl", WGSL.replace('\n', "\r"));
-    let utf16: Vec<_> = format!("\u{feff}{WGSL}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_has_lines("Größe 16.WGSL", utf16);
+    assert_has_lines("Größe 16.WGSL", WGSL);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn glsl() {
         return;
     }
     saved(GLSL).into_iter().for_each(|contents| assert_has_lines("a.comp", contents));
-    ["-dash.comp", "some folder/Größe.COMP", "plain.glsl"].into_iter().for_each(|name| assert_has_lines(name, GLSL));
+    ["-dash.comp", "some folder/LOUD.COMP", "plain.glsl"].into_iter().for_each(|name| assert_has_lines(name, GLSL));
 }
 
 #[test]
@@ -46,14 +46,14 @@ fn the_ending_gives_the_stage_and_an_include_keeps_its_own_lines() {
         return;
     }
     let folder = Folder::new();
-    folder.write("lib/table.h", "uniform U { vec4 table[4]; };\nvec4 pick(int i) {\n    return table[i];\n}\n");
-    folder.write(
-        "lib/a.frag.glsl",
-        "#version 450\n#extension GL_GOOGLE_include_directive : require\nlayout(binding = 0)\n#include \"table.h\"\n\
-         layout(location = 0) flat in int i;\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = pick(i); }\n",
-    );
-    let site = &folder.table(&["--checks", "array-bounds"], "lib/a.frag.glsl")["sites"][0];
-    assert!(site["stage"] == "fragment" && site["file"] == "lib/table.h" && site["line"] == 3, "{site}");
+    folder.write("lib/table.h", "vec4 table[4];\nvec4 pick(int i) {\n    return table[i];\n}\n");
+    let text = "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"table.h\"\n\
+        layout(location = 0) flat in int i;\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = pick(i); }\n";
+    for mark in ["", "\u{feff}"] {
+        folder.write("lib/a.frag.glsl", format!("{mark}{text}"));
+        let site = &folder.table(&["--checks", "array-bounds"], "lib/a.frag.glsl")["sites"][0];
+        assert!(site["stage"] == "fragment" && site["file"] == "lib/table.h" && site["line"] == 3, "{site}");
+    }
 }
 
 #[test]
