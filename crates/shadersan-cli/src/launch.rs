@@ -30,14 +30,14 @@ pub(crate) fn spawn(program: &OsStr, arguments: &[OsString], settings: &Settings
     command.spawn().with_context(|| format!("cannot run {}", program.display()))
 }
 
-/// Passes on the signals that ask us to stop, so that the program ends first and its findings are still reported.
+/// Passes on the signals that would stop us, so that the program ends first and its findings are still reported.
 /// Those from the terminal have reached it already.
 #[cfg(unix)]
 pub(crate) fn forward_signals(child: &Child) -> Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     use signal_hook::iterator::{SignalsInfo, exfiltrator::WithOrigin};
 
-    let mut signals = SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    let mut signals = SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let child = child.id().cast_signed();
     std::thread::spawn(move || {
         for origin in signals.forever().filter(|origin| origin.process.is_some()) {

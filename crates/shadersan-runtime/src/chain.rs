@@ -1,7 +1,7 @@
 //! Reading the program's arrays and `pNext` chains, and altering a chain without writing to it.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::{io, ptr};
 
 use ash::vk::{self, TaggedStructure};
 
@@ -9,6 +9,9 @@ use crate::generated::structures::SIZES;
 
 /// The size of the loader's own `VkLayerDeviceCreateInfo`, which `vk.xml` does not describe.
 const LOADER_NODE_BYTES: usize = 32;
+
+/// More than any structure in a chain has.
+const UNKNOWN_NODE_BYTES: usize = 1024;
 
 /// An array of the program's. An empty one may have any pointer.
 ///
@@ -72,7 +75,7 @@ impl Chain {
     }
 
     /// The node of a type, to be altered. It is copied, with all before it; if there is none, one is added.
-    /// Fails if a node that must be copied is newer than our tables, since it cannot be left out either.
+    /// Fails if a node that is newer than our tables must be copied and cannot be.
     pub(crate) fn edit<T: TaggedStructure + Default>(&mut self) -> Result<&mut T, String> {
         // SAFETY: each node is valid and has the size that its tag says. Only our own copies are written.
         unsafe {
@@ -85,7 +88,14 @@ impl Chain {
                 let mut node = previous.map_or(self.head.cast(), |previous| (*previous).p_next).cast_mut();
                 let tag = (*node).s_type;
                 if !self.owned.iter().any(|owned| ptr::addr_eq(owned.as_ptr(), node)) {
-                    node = self.own(node.cast(), size_of_node(tag)?);
+                    node = match size_of_node(tag) {
+                        Some(bytes) => self.own(node.cast(), bytes),
+                        None => {
+                            let failure = |error| format!("structure type {} cannot be copied: {error}", tag.as_raw());
+                            let bytes = readable_bytes(node.cast()).map_err(failure)?;
+                            self.own(bytes.as_ptr().cast(), bytes.len())
+                        }
+                    };
                     match previous {
                         Some(previous) => (*previous).p_next = node,
                         None => self.head = node.cast(),
@@ -100,12 +110,35 @@ impl Chain {
     }
 }
 
-fn size_of_node(tag: vk::StructureType) -> Result<usize, String> {
+fn size_of_node(tag: vk::StructureType) -> Option<usize> {
     match SIZES.binary_search_by_key(&tag.as_raw(), |&(tag, _)| tag) {
-        Ok(row) => Ok(SIZES[row].1),
-        Err(_) if tag == vk::StructureType::LOADER_DEVICE_CREATE_INFO => Ok(LOADER_NODE_BYTES),
-        Err(_) => Err(format!("structure type {} is newer than this version of shadersan", tag.as_raw())),
+        Ok(row) => Some(SIZES[row].1),
+        Err(_) => (tag == vk::StructureType::LOADER_DEVICE_CREATE_INFO).then_some(LOADER_NODE_BYTES),
     }
+}
+
+/// A node of unknown size, with whatever follows it. The kernel does the reading, and so stops where memory does.
+#[cfg(unix)]
+fn readable_bytes(node: *const u8) -> io::Result<Vec<u8>> {
+    use std::os::fd::AsRawFd;
+    let (mut reader, writer) = io::pipe()?;
+    // Pieces that are aligned to their size never cross a page.
+    let piece = align_of::<vk::BaseInStructure<'_>>();
+    for start in (0..UNKNOWN_NODE_BYTES).step_by(piece) {
+        // SAFETY: `write` takes any address, and fails where it cannot read.
+        if unsafe { libc::write(writer.as_raw_fd(), node.wrapping_add(start).cast(), piece) } < 0 {
+            break;
+        }
+    }
+    drop(writer);
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut reader, &mut bytes)?;
+    if bytes.len() < size_of::<vk::BaseInStructure<'_>>() { Err(io::Error::last_os_error()) } else { Ok(bytes) }
+}
+
+#[cfg(not(unix))]
+fn readable_bytes(_: *const u8) -> io::Result<Vec<u8>> {
+    Err(io::Error::other("it is newer than this version of shadersan"))
 }
 
 #[cfg(test)]
@@ -130,19 +163,23 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_node_in_the_way_is_an_error() {
+    #[cfg(unix)]
+    fn an_unknown_node_in_the_way_is_kept_whole() {
         let known = vk::PhysicalDeviceVulkan12Features::default();
-        let tag = vk::StructureType::from_raw(1_999_999_999);
-        let unknown = vk::BaseInStructure { s_type: tag, p_next: ptr::from_ref(&known).cast(), ..Default::default() };
-        // SAFETY: the nodes outlive the chain.
-        let mut chain = unsafe { Chain::new(ptr::from_ref(&unknown).cast()) };
-        assert!(chain.edit::<vk::PhysicalDeviceVulkan12Features>().unwrap_err().contains("1999999999"));
+        let unknown = [1_999_999_999, ptr::from_ref(&known) as u64, 7, 8];
+        // SAFETY: the nodes outlive the chain, whose head is then a copy of the four words.
+        unsafe {
+            let mut chain = Chain::new(unknown.as_ptr().cast());
+            let edited = ptr::from_mut(chain.edit::<vk::PhysicalDeviceVulkan12Features>().unwrap());
+            assert_eq!(*chain.head().cast::<[u64; 4]>(), [1_999_999_999, edited as u64, 7, 8]);
+            assert!(!ptr::eq(edited, &known));
+        }
     }
 
     #[test]
     fn generated_sizes_match_the_bindings() {
         fn check<T: TaggedStructure>() {
-            assert_eq!(size_of_node(T::STRUCTURE_TYPE), Ok(size_of::<T>()));
+            assert_eq!(size_of_node(T::STRUCTURE_TYPE), Some(size_of::<T>()));
         }
         check::<vk::PhysicalDeviceFeatures2>();
         check::<vk::PhysicalDeviceVulkan12Features>();

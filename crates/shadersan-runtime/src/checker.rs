@@ -1,8 +1,8 @@
 //! The state of one checked device.
 
 use std::ffi::CStr;
-use std::ptr;
 use std::sync::Arc;
+use std::{mem, ptr};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -12,9 +12,11 @@ use shadersan_instrument::Module;
 use crate::dispatch::Instance;
 use crate::features::Abilities;
 use crate::memory::Memory;
-use crate::recording::CommandBuffer;
+use crate::newer::CmdPushData;
+use crate::program::{ExecutionSet, Program};
+use crate::recording::{CommandBuffer, Preprocessed};
 use crate::registry::Registry;
-use crate::shader::{Program, Shader};
+use crate::report::messenger::{Messenger, Observed};
 use crate::submissions::Submissions;
 use crate::tables::{DescriptorSet, PipelineLayout, SetLayout, Template};
 
@@ -28,6 +30,9 @@ pub(crate) struct Checker {
     pub memory: Memory,
     /// A layout with no sets, through which we push. Every layout has the same range, so it is compatible with all.
     pub push_layout: vk::PipelineLayout,
+    pub push_data: Option<CmdPushData>,
+    pub next_destroy_shader: vk::PFN_vkDestroyShaderEXT,
+    messenger: Option<Arc<Messenger>>,
     pub submissions: Submissions,
 
     pub buffer_sizes: Registry<u64>,
@@ -41,7 +46,10 @@ pub(crate) struct Checker {
     pub descriptor_pools: Registry<Pool<vk::DescriptorSet>>,
     pub sets: Registry<Arc<DescriptorSet>>,
     pub pipelines: Registry<Arc<Program>>,
-    pub shader_objects: Registry<Arc<Shader>>,
+    pub shader_objects: Registry<Arc<Program>>,
+    pub execution_sets: Registry<Arc<ExecutionSet>>,
+    /// By the layout of the generated commands.
+    pub preprocessed: Registry<Arc<Preprocessed>>,
     pub command_pools: Registry<Pool<vk::CommandBuffer>>,
     pub command_buffers: Registry<Arc<CommandBuffer>>,
 }
@@ -56,11 +64,11 @@ impl Checker {
         load: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
         abilities: Abilities,
     ) -> Result<Self, String> {
+        let load_pointer = |name: &CStr| load(name).map_or(ptr::null(), |function| function as _);
         let address_of = if abilities.core_addresses {
             device.fp_v1_2().get_buffer_device_address
         } else {
-            let load = |name: &CStr| load(name).map_or(ptr::null(), |function| function as _);
-            ash::khr::buffer_device_address::DeviceFn::load(load).get_buffer_device_address_khr
+            ash::khr::buffer_device_address::DeviceFn::load(load_pointer).get_buffer_device_address_khr
         };
         let memory = Memory::new(&instance.next, physical, &device, address_of).map_err(|error| error.to_string())?;
         let ranges = [push_range(&abilities)];
@@ -72,6 +80,14 @@ impl Checker {
             abilities,
             memory,
             push_layout,
+            // SAFETY: the function has the type of its name.
+            push_data: unsafe {
+                mem::transmute::<vk::PFN_vkVoidFunction, Option<CmdPushData>>(load(c"vkCmdPushDataEXT"))
+            },
+            next_destroy_shader: ash::ext::shader_object::DeviceFn::load(load_pointer).destroy_shader_ext,
+            messenger: instance.messenger.clone(),
+            execution_sets: Registry::default(),
+            preprocessed: Registry::default(),
             submissions: Submissions::default(),
             buffer_sizes: Registry::default(),
             buffer_names: Registry::default(),
@@ -90,16 +106,23 @@ impl Checker {
         })
     }
 
-    /// Reports whatever has been written so far, for when no wait will follow.
-    pub(crate) fn read_all_records(&self) {
-        self.command_buffers.values().iter().for_each(|commands| commands.read_records(self));
+    /// It may run the program's callbacks, so the caller must hold no lock.
+    pub(crate) fn report(&self, observed: Observed) {
+        Messenger::report(self.messenger.as_deref(), observed);
+    }
+
+    /// Whatever has been written so far, for when no wait will follow.
+    pub(crate) fn read_all_records(&self) -> Vec<Observed> {
+        let mut found = Vec::new();
+        self.command_buffers.values().iter().for_each(|commands| commands.peek(self, &mut found));
+        found
     }
 
     /// # Safety
     /// The device is idle, and no hook runs on it afterwards.
     pub(crate) unsafe fn destroy(&self) {
         self.submissions.finish_all(self);
-        self.read_all_records();
+        self.read_all_records().into_iter().for_each(|it| self.report(it));
         // SAFETY: the caller's promise.
         unsafe {
             self.device.destroy_pipeline_layout(self.push_layout, None);

@@ -7,6 +7,7 @@ use ash::vk::{self, Handle};
 
 use crate::checker::Checker;
 use crate::registry::Registry;
+use crate::report::messenger::Messenger;
 
 pub(crate) static INSTANCES: LazyLock<Registry<Arc<Instance>>> = LazyLock::new(Registry::default);
 pub(crate) static DEVICES: LazyLock<Registry<Arc<Device>>> = LazyLock::new(Registry::default);
@@ -23,6 +24,11 @@ impl Key {
         // SAFETY: the caller's promise.
         Self(unsafe { *(handle.as_raw() as *const u64) })
     }
+}
+
+/// Any handle, by its number.
+pub(crate) fn raw(handle: u64) -> impl Handle + Copy {
+    Key(handle)
 }
 
 impl Handle for Key {
@@ -44,10 +50,12 @@ pub(crate) struct Instance {
     /// The core function, or its extension's for a Vulkan 1.0 program.
     pub features2: vk::PFN_vkGetPhysicalDeviceFeatures2,
     pub properties2: vk::PFN_vkGetPhysicalDeviceProperties2,
+    pub messenger: Option<Arc<Messenger>>,
 }
 
 pub(crate) struct Device {
     pub next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+    pub handle: vk::Device,
     pub next_destroy: vk::PFN_vkDestroyDevice,
     /// For each hook, in order.
     pub next: Vec<vk::PFN_vkVoidFunction>,

@@ -12,9 +12,11 @@ use ash::vk;
 use crate::chain::array;
 use crate::checker::Checker;
 use crate::dispatch::{DEVICES, Device, INSTANCES, Instance, Key, first_available};
-use crate::features::Request;
+use crate::features::{HIDDEN, PASSED_OVER, Request};
 use crate::hooks::{self, contained};
+use crate::report::messenger::Messenger;
 use crate::report::{Finding, sink};
+use crate::settings::LAYER_NAME;
 
 /// Turns an `extern "system"` function into what `vkGet*ProcAddr` returns.
 #[macro_export]
@@ -59,9 +61,14 @@ pub unsafe fn create_instance(
             } else {
                 (next.fp_v1_1().get_physical_device_features2, next.fp_v1_1().get_physical_device_properties2)
             };
+            let has_messengers = extensions.iter().any(|&name| CStr::from_ptr(name) == vk::EXT_DEBUG_UTILS_NAME);
+            let messenger = has_messengers.then(|| {
+                let functions = ash::ext::debug_utils::InstanceFn::load(|name| load(*instance, name));
+                Arc::new(Messenger::new(*instance, functions.submit_debug_utils_message_ext))
+            });
             INSTANCES.insert(
                 Key::of(*instance),
-                Arc::new(Instance { next, next_proc_addr, api_version, features2, properties2 }),
+                Arc::new(Instance { next, next_proc_addr, api_version, features2, properties2, messenger }),
             );
         }
         result
@@ -94,8 +101,10 @@ pub unsafe fn create_device(
     // SAFETY: the caller's promise. Functions are cast to the types of their names.
     contained(|| unsafe {
         let Some(instance) = INSTANCES.get(Key::of(physical)) else { return vk::Result::ERROR_INITIALIZATION_FAILED };
-        let request = Request::new(&instance, physical, info);
-        let chosen = request.as_ref().map_or(*info, |(request, _)| request.info());
+        // With both doors in use, the layer does the checking.
+        let is_ours = next_proc_addr.is_some() || !has_layer(&instance, physical);
+        let request = is_ours.then(|| Request::new(&instance, physical, info));
+        let chosen = if let Some(Ok((request, _))) = &request { request.info() } else { *info };
         let result = (instance.next.fp_v1_0().create_device)(physical, &chosen, allocator, device);
         if result != vk::Result::SUCCESS {
             return result;
@@ -105,12 +114,21 @@ pub unsafe fn create_device(
         let load = |name: &CStr| next_proc_addr(*device, name.as_ptr());
         let next = ash::Device::load_with(|name| load(name).map_or(ptr::null(), |function| function as _), *device);
         let next_destroy = next.fp_v1_0().destroy_device;
-        let checker = request.and_then(|(_, abilities)| Checker::new(&instance, physical, next, load, abilities));
-        sink::count(|stats| stats.devices += u64::from(checker.is_ok()));
-        let checker =
-            checker.map_err(|cause| sink::report(Finding::notice(format!("a device is not checked: {cause}")))).ok();
+        let checker = request.and_then(|request| {
+            let checker = request.and_then(|(request, abilities)| {
+                for name in PASSED_OVER.into_iter().filter(|name| request.enables(name)) {
+                    notice(&instance, format!("the code that {} runs is not checked", name.to_string_lossy()));
+                }
+                Checker::new(&instance, physical, next, load, abilities)
+            });
+            sink::count(|stats| stats.devices += u64::from(checker.is_ok()));
+            checker.map_err(|cause| notice(&instance, format!("a device is not checked: {cause}"))).ok()
+        });
         let next = hooks::all().map(|hook| first_available(hook.names, load)).collect();
-        DEVICES.insert(Key::of(*device), Arc::new(Device { next_proc_addr, next_destroy, next, checker }));
+        DEVICES.insert(
+            Key::of(*device),
+            Arc::new(Device { handle: *device, next_proc_addr, next_destroy, next, checker }),
+        );
         // Handlers run latest first, so this one runs while the driver is still whole.
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| _ = libc::atexit(read_all_records));
@@ -118,9 +136,52 @@ pub unsafe fn create_device(
     })
 }
 
+fn notice(instance: &Instance, message: String) {
+    Messenger::report(instance.messenger.as_deref(), Finding::notice(message).into());
+}
+
+/// Whether our layer is on in an instance, however that came about.
+///
+/// # Safety
+/// `physical` is the instance's.
+unsafe fn has_layer(instance: &Instance, physical: vk::PhysicalDevice) -> bool {
+    // SAFETY: the caller's promise.
+    let layers = unsafe { instance.next.enumerate_device_layer_properties(physical) }.unwrap_or_default();
+    layers.iter().any(|layer| layer.layer_name_as_c_str().is_ok_and(|name| name.to_bytes() == LAYER_NAME.as_bytes()))
+}
+
+unsafe extern "system" fn device_extensions(
+    physical: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: *mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    // SAFETY: the arguments are those of `vkEnumerateDeviceExtensionProperties`.
+    contained(|| unsafe {
+        let Some(instance) = INSTANCES.get(Key::of(physical)) else { return vk::Result::ERROR_INITIALIZATION_FAILED };
+        if !layer.is_null() {
+            return (instance.next.fp_v1_0().enumerate_device_extension_properties)(physical, layer, count, out);
+        }
+        let mut all = match instance.next.enumerate_device_extension_properties(physical) {
+            Ok(all) => all,
+            Err(error) => return error,
+        };
+        all.retain(|extension| extension.extension_name_as_c_str() != Ok(HIDDEN));
+        let given = if out.is_null() { all.len() } else { all.len().min(*count as usize) };
+        if !out.is_null() {
+            out.copy_from_nonoverlapping(all.as_ptr(), given);
+        }
+        *count = given as u32;
+        if given < all.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
+    })
+}
+
 extern "C" fn read_all_records() {
+    // The program's messengers may be gone by now.
     contained(|| {
-        DEVICES.values().iter().filter_map(|device| device.checker.as_ref()).for_each(Checker::read_all_records)
+        let devices = DEVICES.values();
+        let found = devices.iter().filter_map(|device| device.checker.as_ref()).flat_map(Checker::read_all_records);
+        found.for_each(|observed| _ = sink::report(observed.finding));
     });
 }
 
@@ -143,7 +204,11 @@ fn hooked(name: &CStr, next: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
         "vkDestroyInstance" => proc_addr!(destroy_instance),
         "vkDestroyDevice" => proc_addr!(destroy_device),
         "vkGetDeviceProcAddr" => proc_addr!(device_proc_addr),
-        name => hooks::all().find(|hook| hook.names.contains(&name)).map_or(next, |hook| proc_addr!(hook.function)),
+        "vkEnumerateDeviceExtensionProperties" => proc_addr!(device_extensions),
+        text => {
+            let known = hooks::all().find(|hook| hook.names.contains(&text)).map(|hook| hook.function);
+            known.or_else(|| hooks::spare::claim(name)).map_or(next, |function| proc_addr!(function))
+        }
     }
 }
 

@@ -11,16 +11,18 @@ use crate::chain::{Chain, array};
 use crate::dispatch::Instance;
 use crate::settings::SETTINGS;
 
-/// Extensions with which push constants reach a shader, or a shader is launched, by a way that is not hooked.
-const UNSUPPORTED: [&CStr; 7] = [
-    c"VK_AMDX_shader_enqueue",
-    c"VK_ARM_data_graph",
-    c"VK_EXT_buffer_device_address",
-    c"VK_EXT_device_generated_commands",
-    c"VK_HUAWEI_subpass_shading",
-    c"VK_NV_device_generated_commands",
-    c"VK_NV_per_stage_descriptor_set",
-];
+/// Extensions with which a device cannot be checked. The first excludes the device addresses that we use. With the
+/// others, push constants reach a shader, or a shader is launched, by a way that is not hooked.
+pub(crate) const UNSUPPORTED: [&CStr; 3] =
+    [c"VK_EXT_buffer_device_address", c"VK_NV_device_generated_commands", c"VK_NV_per_stage_descriptor_set"];
+
+/// Extensions that run code of their own, which is left unchecked beside what is checked.
+pub(crate) const PASSED_OVER: [&CStr; 4] =
+    [c"VK_AMDX_shader_enqueue", c"VK_HUAWEI_subpass_shading", c"VK_NV_cuda_kernel_launch", c"VK_NVX_binary_import"];
+
+/// The extension that is not offered to the program. A pipeline's binary has no SPIR-V to check, and a checked one
+/// would crash a run that gives it no context.
+pub(crate) const HIDDEN: &CStr = c"VK_KHR_pipeline_binary";
 
 /// The push-constant bytes that devices keep in their fastest memory, at most.
 const FAST_PUSH_BYTES: u32 = 256;
@@ -38,18 +40,28 @@ pub(crate) struct Abilities {
     pub ordered_attachments: bool,
     /// Whether device addresses are a core feature and no extension.
     pub core_addresses: bool,
+    /// Whether alpha to coverage may be dynamic state.
+    pub dynamic_coverage: bool,
+    pub data_graphs: bool,
+    generates_commands: bool,
     vertex_stores: bool,
     fragment_stores: bool,
 }
 
 impl Abilities {
-    /// Why shaders of a stage cannot report, if they cannot.
-    pub(crate) fn obstacle(&self, stage: Stage) -> Option<&'static str> {
-        match stage {
-            Stage::Compute | Stage::Task | Stage::Mesh => None,
-            Stage::Fragment => (!self.fragment_stores).then_some("the device lacks fragmentStoresAndAtomics"),
-            _ if stage.traces_rays() => Some("ray-tracing stages are not supported"),
-            _ => (!self.vertex_stores).then_some("the device lacks vertexPipelineStoresAndAtomics"),
+    /// Why shaders of a stage cannot report, if they cannot. In a crowded layout the context's address lies on bytes
+    /// of the program's, so whatever else runs in the same command must read those through the context.
+    pub(crate) fn obstacle(&self, stage: Stage, is_crowded: bool) -> Option<&'static str> {
+        let draws = stage < Stage::Compute;
+        let is_fragment = stage == Stage::Fragment;
+        if is_crowded && self.generates_commands {
+            Some("its push constants leave no room, and cannot be moved since generated commands may write them")
+        } else if !self.fragment_stores && (is_fragment || (draws && is_crowded)) {
+            Some("the device lacks fragmentStoresAndAtomics")
+        } else if !self.vertex_stores && (stage <= Stage::Geometry || (draws && is_crowded)) {
+            Some("the device lacks vertexPipelineStoresAndAtomics")
+        } else {
+            None
         }
     }
 }
@@ -121,6 +133,11 @@ impl<'a> Request<'a> {
         if request.any(|group: &vk::DeviceGroupDeviceCreateInfo| u32::from(group.physical_device_count > 1)) {
             return Err("it is a group of several devices".to_owned());
         }
+        // SAFETY: the caller's promise.
+        let queues = unsafe { array(original.p_queue_create_infos, original.queue_create_info_count) };
+        if queues.iter().any(|queue| queue.flags.contains(vk::DeviceQueueCreateFlags::PROTECTED)) {
+            return Err("it has a protected queue, whose shaders may not write our memory".to_owned());
+        }
         let version = instance.api_version.min(properties.api_version);
         request.add_addresses(&offer, version)?;
         request.add_device_scope(&offer)?;
@@ -141,6 +158,11 @@ impl<'a> Request<'a> {
                 it.rasterization_order_depth_attachment_access | it.rasterization_order_stencil_attachment_access
             }),
             core_addresses: version >= vk::API_VERSION_1_2,
+            dynamic_coverage: request.any(|it: &vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT| {
+                it.extended_dynamic_state3_alpha_to_coverage_enable
+            }),
+            data_graphs: request.enables(c"VK_ARM_data_graph"),
+            generates_commands: request.enables(c"VK_EXT_device_generated_commands"),
             vertex_stores: supported.vertex_pipeline_stores_and_atomics != 0,
             fragment_stores: supported.fragment_stores_and_atomics != 0,
         };
@@ -155,7 +177,7 @@ impl<'a> Request<'a> {
             .enabled_extension_names(&self.extensions)
     }
 
-    fn enables(&self, extension: &CStr) -> bool {
+    pub(crate) fn enables(&self, extension: &CStr) -> bool {
         // SAFETY: each is a string of the program's or of ours.
         self.extensions.iter().any(|&name| unsafe { CStr::from_ptr(name) } == extension)
     }

@@ -1,38 +1,25 @@
 //! Instruments one stage of a pipeline, or says why not.
 
 use std::collections::BTreeMap;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
+use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ash::vk;
 use shadersan_instrument::{
-    AnalysisOptions, ImageRobustness, Instrumented, Module, Options, Place, ReadError, Robustness, SiteTable,
-    Specialization, Stage, Tally, instrument_module,
+    AnalysisOptions, ImageRobustness, Instrumented, Module, Options, Place, ReadError, Robustness, Specialization,
+    Stage, Tally, instrument_module,
 };
 
 use crate::chain::array;
+use crate::checker::Checker;
 use crate::features::Abilities;
+use crate::heap;
+use crate::program::Shader;
 use crate::report::{Finding, sink};
 use crate::settings::SETTINGS;
-use crate::tables::{PipelineLayout, SetLayout};
-
-/// A checked shader, as commands need to know it.
-pub(crate) struct Shader {
-    pub stage: Stage,
-    pub table: SiteTable,
-    /// The sets whose tables it reads.
-    pub sets: Vec<(u32, Arc<SetLayout>)>,
-}
-
-/// The checked shaders that run together: those of a pipeline, or the bound shader objects.
-#[derive(Default)]
-pub(crate) struct Program {
-    pub pipeline: vk::Pipeline,
-    pub shaders: Vec<Arc<Shader>>,
-    /// Whether it takes push data and no push constants. One push of ours would unbind its descriptor heaps.
-    pub uses_heaps: bool,
-}
+use crate::tables::PipelineLayout;
 
 /// One stage as the program gave it.
 pub(crate) struct Source<'a> {
@@ -40,6 +27,8 @@ pub(crate) struct Source<'a> {
     pub stage: vk::ShaderStageFlags,
     pub entry_point: &'a CStr,
     pub specialization: Option<&'a vk::SpecializationInfo<'a>>,
+    /// The stage's `pNext` chain.
+    pub chain: *const c_void,
     /// The pipeline's or the stage's own choice.
     pub robustness: Option<&'a vk::PipelineRobustnessCreateInfoEXT<'a>>,
 }
@@ -48,8 +37,11 @@ pub(crate) struct Source<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Setting<'a> {
     pub abilities: &'a Abilities,
+    /// With descriptor heaps there is none.
     pub layout: Option<&'a PipelineLayout>,
     pub early_fragment_tests: bool,
+    /// Whether generated commands may choose it from an execution set.
+    pub is_indirect: bool,
 }
 
 /// The result of instrumenting, before it is known whether it will be used.
@@ -57,6 +49,7 @@ pub(crate) struct Attempt {
     place: Place,
     result: Result<Instrumented, String>,
     hash: Option<u64>,
+    key: Option<u64>,
     /// Why the result cannot be used, if it cannot.
     obstacle: Option<String>,
 }
@@ -94,7 +87,7 @@ pub(crate) unsafe fn read_module(code: *const u32, bytes: usize) -> Result<Modul
 
 impl Attempt {
     /// # Safety
-    /// The specialization is valid.
+    /// The specialization and the chain are valid.
     pub(crate) unsafe fn new(source: &Source<'_>, setting: Setting<'_>) -> Self {
         let (stage, name) = (stages(source.stage).next(), source.entry_point.to_string_lossy().into_owned());
         let robustness = |own: Option<vk::PipelineRobustnessBufferBehaviorEXT>| match own.unwrap_or_default() {
@@ -102,13 +95,17 @@ impl Attempt {
             vk::PipelineRobustnessBufferBehaviorEXT::DISABLED => Robustness::None,
             _ => Robustness::Program,
         };
+        // SAFETY: the caller's promise.
+        let mapped = |module| unsafe { heap::layout(module, source.chain, setting.abilities) };
+        let mapped = source.module.as_ref().ok().filter(|_| setting.layout.is_none()).map(mapped).transpose();
+        let layout = setting.layout.or(mapped.as_ref().ok().and_then(Option::as_ref));
         let options = Options {
             analysis: AnalysisOptions {
                 checks: SETTINGS.checks,
                 entry_point: stage.map(|stage| (stage, name.clone())),
                 // SAFETY: the caller's promise.
                 specialization: Specialization { values: unsafe { values(source.specialization) }, defaults: true },
-                bindings: setting.layout.map(|layout| Arc::clone(&layout.bindings)),
+                bindings: layout.map(|layout| Arc::clone(&layout.bindings)),
                 ..AnalysisOptions::default()
             },
             context_offset: Some(setting.abilities.context_offset),
@@ -125,6 +122,10 @@ impl Attempt {
             audit: SETTINGS.audit,
             ..Options::default()
         };
+        // Equal code under equal options has equal sites, so it may share records.
+        let is_keyed = setting.is_indirect || stage.is_some_and(Stage::traces_rays);
+        let key = source.module.as_ref().ok().filter(|_| is_keyed);
+        let key = key.map(|module| rustc_hash::FxBuildHasher.hash_one((module.hash(), format!("{options:?}"))) | 1);
         let result = source.module.as_ref().map_err(ToString::to_string).and_then(|module| {
             let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, &options)));
             result
@@ -134,17 +135,20 @@ impl Attempt {
         let obstacle = match (&result, stage) {
             (Err(cause), _) => Some(cause.clone()),
             (_, None) => Some("its stage is not known".to_owned()),
-            _ if setting.layout.is_none() => Some("descriptor heaps are not supported".to_owned()),
-            (_, Some(stage)) => setting.abilities.obstacle(stage).map(str::to_owned),
+            _ if is_keyed => Some("one command may run several shaders of its stage".to_owned()),
+            (_, Some(stage)) => {
+                let obstacle = setting.abilities.obstacle(stage, layout.is_some_and(|layout| layout.is_crowded));
+                obstacle.or(mapped.as_ref().err().copied()).map(str::to_owned)
+            }
         };
         let hash = source.module.as_ref().ok().filter(|_| result.is_err()).map(Module::hash);
-        Self { place: Place { stage, entry_point: Some(name), ..Place::default() }, result, hash, obstacle }
+        Self { place: Place { stage, entry_point: Some(name), ..Place::default() }, result, hash, key, obstacle }
     }
 
     /// A stage whose code cannot be seen.
     pub(crate) fn unseen(stage: vk::ShaderStageFlags, cause: &str) -> Self {
         let place = Place { stage: stages(stage).next(), ..Place::default() };
-        Self { place, result: Err(cause.to_owned()), hash: None, obstacle: Some(cause.to_owned()) }
+        Self { place, result: Err(cause.to_owned()), hash: None, key: None, obstacle: Some(cause.to_owned()) }
     }
 
     /// Leaves all the stages of a pipeline as the program gave them.
@@ -170,19 +174,19 @@ impl Attempt {
     }
 
     /// Counts the shader and gives its notices, once the driver has taken it.
-    pub(crate) fn commit(self, layout: Option<&PipelineLayout>) -> Option<Arc<Shader>> {
+    pub(crate) fn commit(self, checker: &Checker, layout: Option<&PipelineLayout>) -> Option<Arc<Shader>> {
         let is_used = self.words().is_some();
         let table = self.result.ok().map(|checked| checked.table);
         // A module that cannot be read has at least one site, for all we know.
         let mut tally = table.as_ref().map_or(Tally { unchecked: 1, ..Tally::default() }, |table| table.tally);
         match (self.obstacle, &table) {
-            (None, Some(table)) => Finding::notices_of(table).into_iter().for_each(sink::report),
+            (None, Some(table)) => Finding::notices_of(table).into_iter().for_each(|it| checker.report(it.into())),
             (Some(cause), _) if tally.checked + tally.unchecked > 0 => {
                 tally.unchecked += std::mem::take(&mut tally.checked);
                 let module =
                     table.as_ref().map(|table| table.module.clone()).or(self.hash.map(|hash| format!("{hash:016x}")));
                 let notice = Finding::notice(format!("a shader is not checked: {cause}"));
-                sink::report(Finding { module, place: self.place.clone(), ..notice });
+                checker.report(Finding { module, place: self.place.clone(), ..notice }.into());
             }
             _ => {}
         }
@@ -195,7 +199,7 @@ impl Attempt {
         numbers.dedup();
         let sets =
             numbers.into_iter().filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
-        Some(Arc::new(Shader { stage: self.place.stage?, table, sets }))
+        Some(Arc::new(Shader { stage: self.place.stage?, table, sets, key: self.key }))
     }
 }
 

@@ -12,6 +12,10 @@ use smallvec::SmallVec;
 use crate::checker::Checker;
 use crate::recording::{CommandBuffer, Generation};
 
+/// How many submissions are remembered, for a program that never shows us that one has finished. The records of an
+/// older one are read as far as they go, and again with the next submission or the reuse of its command buffer.
+const MAX_PENDING: usize = 4096;
+
 /// A semaphore and a value. A binary one has 0.
 pub(crate) type Point = (vk::Semaphore, u64);
 
@@ -39,13 +43,26 @@ pub(crate) struct Submissions(Mutex<Vec<Submission>>);
 
 impl Submissions {
     /// Comes before the driver's call, since another thread may see the work finish at once.
-    pub(crate) fn add(&self, batches: impl IntoIterator<Item = Submission>) {
+    pub(crate) fn add(&self, checker: &Checker, batches: impl IntoIterator<Item = Submission>) {
         let mut pending = self.0.lock();
         pending.extend(batches);
         // A submission with nothing to read matters only for those before it.
         let is_spent = |it: &&Submission| it.command_buffers.iter().all(|(commands, at)| commands.generation() != *at);
         let spent = pending.iter().take_while(is_spent).count();
         pending.drain(..spent);
+        if pending.len() > MAX_PENDING {
+            let oldest: Vec<_> = pending.drain(..MAX_PENDING / 2).collect();
+            drop(pending);
+            peek(checker, oldest.iter().flat_map(|it| &it.command_buffers).map(|(commands, _)| commands));
+        }
+    }
+
+    /// Reads what pending submissions have written so far.
+    pub(crate) fn peek(&self, checker: &Checker) {
+        let pending = self.0.lock();
+        let all: Vec<_> = pending.iter().flat_map(|it| &it.command_buffers).map(|(it, _)| Arc::clone(it)).collect();
+        drop(pending);
+        peek(checker, all.iter());
     }
 
     /// Reads the records of the submissions that are known to have finished, and of all that must have before them.
@@ -64,12 +81,20 @@ impl Submissions {
                 }
             }
         }
+        let mut found = Vec::new();
         for (commands, generation) in finished.iter().rev().flat_map(|submission| &submission.command_buffers) {
-            commands.finished(checker, *generation, &[]);
+            commands.finished(checker, *generation, &[], &mut found);
         }
+        found.into_iter().for_each(|it| checker.report(it));
     }
 
     pub(crate) fn finish_all(&self, checker: &Checker) {
         self.finish(checker, |_| true);
     }
+}
+
+fn peek<'a>(checker: &Checker, command_buffers: impl Iterator<Item = &'a Arc<CommandBuffer>>) {
+    let mut found = Vec::new();
+    command_buffers.for_each(|commands| commands.peek(checker, &mut found));
+    found.into_iter().for_each(|it| checker.report(it));
 }

@@ -6,6 +6,7 @@ use ash::vk;
 
 use crate::chain::array;
 use crate::checker::Checker;
+use crate::newer::{BIND_POINT_DATA_GRAPH, CmdPushData, PushDataInfo};
 use crate::recording::BindPoint;
 use crate::tables::DescriptorSet;
 
@@ -60,6 +61,7 @@ impl Checker {
                 let (sets, offsets) = (array(sets, count), array(offsets, offset_count));
                 self.try_record(commands, |recording| recording.bind_sets(self, point, first, sets, offsets));
             }
+            let layout = if point == BIND_POINT_DATA_GRAPH { self.twin(layout) } else { layout };
             next(commands, point, layout, first, count, sets, offset_count, offsets);
         }
     }
@@ -192,6 +194,15 @@ impl Checker {
         unsafe {
             self.record(commands, |recording| recording.push_constants(stages, offset, array(values.cast(), size)));
             next(commands, layout, vk::ShaderStageFlags::ALL, offset, size, values);
+        }
+    }
+
+    pub(super) unsafe fn push_data(&self, next: CmdPushData, commands: vk::CommandBuffer, info: *const PushDataInfo) {
+        // SAFETY: the program's arguments.
+        unsafe {
+            let values = array((*info).address, (*info).size as u32);
+            self.record(commands, |recording| recording.push_data((*info).offset, values));
+            next(commands, info);
         }
     }
 

@@ -43,7 +43,8 @@ impl Checker {
     }
 
     fn reset(&self, commands: vk::CommandBuffer) {
-        self.command_buffers.with(commands, |commands| commands.reset(self));
+        let found = self.command_buffers.with(commands, |commands| commands.reset(self));
+        found.into_iter().flatten().for_each(|it| self.report(it));
     }
 
     fn forget(&self, commands: vk::CommandBuffer) {
@@ -95,7 +96,8 @@ impl Checker {
         pool: vk::CommandPool,
         flags: vk::CommandPoolResetFlags,
     ) -> vk::Result {
-        self.command_pools.with(pool, |members| members.lock().iter().for_each(|&commands| self.reset(commands)));
+        let members = self.command_pools.with(pool, |members| Vec::from_iter(members.lock().iter().copied()));
+        members.into_iter().flatten().for_each(|commands| self.reset(commands));
         // SAFETY: the program's arguments.
         unsafe { next(device, pool, flags) }
     }
@@ -108,7 +110,8 @@ impl Checker {
         callbacks: Callbacks<'_>,
     ) {
         if let Some(members) = self.command_pools.remove(pool) {
-            members.lock().drain().for_each(|commands| self.forget(commands));
+            let members = std::mem::take(&mut *members.lock());
+            members.into_iter().for_each(|commands| self.forget(commands));
         }
         // SAFETY: the program's arguments.
         unsafe { next(device, pool, callbacks) }

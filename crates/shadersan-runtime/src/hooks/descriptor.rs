@@ -64,7 +64,10 @@ impl Checker {
                 &self.pipeline_layouts,
                 || {
                     let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
-                    Arc::new(self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges))
+                    let layout = self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges);
+                    let has_twin = self.abilities.data_graphs && ranges.is_empty();
+                    let twin = has_twin.then(|| self.device.create_pipeline_layout(info, None).ok()).flatten();
+                    Arc::new(PipelineLayout { twin, ..layout })
                 },
             )
         }
@@ -77,9 +80,17 @@ impl Checker {
         layout: vk::PipelineLayout,
         callbacks: Callbacks<'_>,
     ) {
-        self.pipeline_layouts.remove(layout);
-        // SAFETY: the program's arguments.
-        unsafe { next(device, layout, callbacks) }
+        let twin = self.pipeline_layouts.remove(layout).and_then(|it| it.twin);
+        // SAFETY: the program's arguments, and a layout that was used only where the program's was.
+        unsafe {
+            twin.into_iter().for_each(|twin| next(device, twin, std::ptr::null()));
+            next(device, layout, callbacks);
+        }
+    }
+
+    /// The layout to give the driver for a data graph.
+    pub(super) fn twin(&self, layout: vk::PipelineLayout) -> vk::PipelineLayout {
+        self.pipeline_layouts.with(layout, |it| it.twin).flatten().unwrap_or(layout)
     }
 
     pub(super) unsafe fn allocate_sets(

@@ -8,17 +8,23 @@
 
 mod binding;
 mod command;
+#[cfg(test)]
+mod coverage;
 mod descriptor;
+mod generated_commands;
 mod object;
 mod pipeline;
 mod queue;
 mod shader_object;
+pub(crate) mod spare;
+mod stages;
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ash::vk;
 
+use crate::newer::{self, Object};
 use crate::report::{Finding, sink};
 
 pub(crate) struct Hook {
@@ -166,6 +172,9 @@ hooks! {
     create_ray_pipelines_nv ["vkCreateRayTracingPipelinesNV"]
         (device: vk::Device, cache: vk::PipelineCache, count: u32, infos: *const vk::RayTracingPipelineCreateInfoNV,
             callbacks: Callbacks, out: *mut vk::Pipeline) -> vk::Result;
+    create_graph_pipelines ["vkCreateDataGraphPipelinesARM"]
+        (device: vk::Device, deferred: vk::DeferredOperationKHR, cache: vk::PipelineCache, count: u32,
+            infos: *const newer::DataGraphPipelineCreateInfo, callbacks: Callbacks, out: *mut vk::Pipeline) -> vk::Result;
     destroy_pipeline ["vkDestroyPipeline"] (device: vk::Device, pipeline: vk::Pipeline, callbacks: Callbacks);
     create_shaders ["vkCreateShadersEXT"]
         (device: vk::Device, count: u32, infos: *const vk::ShaderCreateInfoEXT, callbacks: Callbacks,
@@ -217,6 +226,30 @@ hooks! {
     push_constants2 ["vkCmdPushConstants2KHR", "vkCmdPushConstants2"]
         (commands: vk::CommandBuffer, info: *const vk::PushConstantsInfoKHR);
 
+    push_data ["vkCmdPushDataEXT"] (commands: vk::CommandBuffer, info: *const newer::PushDataInfo);
+
+    create_commands_layout ["vkCreateIndirectCommandsLayoutEXT"]
+        (device: vk::Device, info: *const newer::IndirectCommandsLayoutCreateInfo, callbacks: Callbacks, out: *mut Object)
+        -> vk::Result;
+    destroy_commands_layout ["vkDestroyIndirectCommandsLayoutEXT"] (device: vk::Device, layout: Object, callbacks: Callbacks);
+    create_execution_set ["vkCreateIndirectExecutionSetEXT"]
+        (device: vk::Device, info: *const newer::IndirectExecutionSetCreateInfo, callbacks: Callbacks, out: *mut Object)
+        -> vk::Result;
+    destroy_execution_set ["vkDestroyIndirectExecutionSetEXT"] (device: vk::Device, set: Object, callbacks: Callbacks);
+    set_member_pipelines ["vkUpdateIndirectExecutionSetPipelineEXT"]
+        (device: vk::Device, set: Object, count: u32, writes: *const newer::WriteIndirectExecutionSet);
+    set_member_shaders ["vkUpdateIndirectExecutionSetShaderEXT"]
+        (device: vk::Device, set: Object, count: u32, writes: *const newer::WriteIndirectExecutionSet);
+    preprocess_commands ["vkCmdPreprocessGeneratedCommandsEXT"]
+        (commands: vk::CommandBuffer, info: *const newer::GeneratedCommandsInfo, state: vk::CommandBuffer);
+    execute_generated_commands ["vkCmdExecuteGeneratedCommandsEXT"]
+        (commands: vk::CommandBuffer, is_preprocessed: vk::Bool32, info: *const newer::GeneratedCommandsInfo);
+
+    queue_present ["vkQueuePresentKHR"] (queue: vk::Queue, info: *const vk::PresentInfoKHR) -> vk::Result;
+    get_event_status ["vkGetEventStatus"] (device: vk::Device, event: vk::Event) -> vk::Result;
+    get_query_results ["vkGetQueryPoolResults"]
+        (device: vk::Device, pool: vk::QueryPool, first: u32, count: u32, size: usize, data: *mut c_void, stride: u64,
+            flags: vk::QueryResultFlags) -> vk::Result;
     queue_submit ["vkQueueSubmit"]
         (queue: vk::Queue, count: u32, submits: *const vk::SubmitInfo, fence: vk::Fence) -> vk::Result;
     queue_submit2 ["vkQueueSubmit2KHR", "vkQueueSubmit2"]

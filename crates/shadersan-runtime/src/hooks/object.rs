@@ -94,7 +94,7 @@ impl Checker {
             vk::ObjectType::COMMAND_BUFFER => &self.command_buffer_names,
             _ => return result,
         };
-        let handle = crate::dispatch::Key::from_raw(info.object_handle);
+        let handle = crate::dispatch::raw(info.object_handle);
         match name.filter(|name| !name.is_empty()) {
             Some(name) => names.insert(handle, name.to_string_lossy().into_owned()),
             None => _ = names.remove(handle),

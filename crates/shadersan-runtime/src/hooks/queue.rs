@@ -1,5 +1,7 @@
 //! Submissions, and the waits and queries from which the program learns that work has finished.
 
+use std::ffi::c_void;
+
 use ash::vk;
 use smallvec::SmallVec;
 
@@ -16,7 +18,7 @@ impl Checker {
         signals: impl Iterator<Item = Point>,
     ) -> Submission {
         let known = command_buffers.filter_map(|handle| self.command_buffers.get(handle));
-        let command_buffers = known.filter_map(|commands| commands.submitted().map(|at| (commands, at))).collect();
+        let command_buffers = known.filter_map(|commands| commands.submitted(self).map(|at| (commands, at))).collect();
         Submission {
             queue,
             fence: vk::Fence::null(),
@@ -39,7 +41,7 @@ impl Checker {
             self.submissions.finish(self, |earlier| earlier.fence == fence);
             batches.push(Submission { queue, fence, ..Submission::default() });
         }
-        self.submissions.add(batches);
+        self.submissions.add(self, batches);
         let result = next();
         if result == vk::Result::ERROR_DEVICE_LOST {
             self.submissions.finish_all(self);
@@ -55,6 +57,52 @@ impl Checker {
             _ => {}
         }
         result
+    }
+
+    /// Reads the records so far, after a result that shows progress but not which submissions have finished.
+    fn after_progress(&self, result: vk::Result) -> vk::Result {
+        match result {
+            vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR | vk::Result::EVENT_SET => self.submissions.peek(self),
+            vk::Result::ERROR_DEVICE_LOST => self.submissions.finish_all(self),
+            _ => {}
+        }
+        result
+    }
+
+    pub(super) unsafe fn queue_present(
+        &self,
+        next: vk::PFN_vkQueuePresentKHR,
+        queue: vk::Queue,
+        info: *const vk::PresentInfoKHR<'_>,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_progress(unsafe { next(queue, info) })
+    }
+
+    pub(super) unsafe fn get_event_status(
+        &self,
+        next: vk::PFN_vkGetEventStatus,
+        device: vk::Device,
+        event: vk::Event,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_progress(unsafe { next(device, event) })
+    }
+
+    pub(super) unsafe fn get_query_results(
+        &self,
+        next: vk::PFN_vkGetQueryPoolResults,
+        device: vk::Device,
+        pool: vk::QueryPool,
+        first: u32,
+        count: u32,
+        size: usize,
+        data: *mut c_void,
+        stride: u64,
+        flags: vk::QueryResultFlags,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_progress(unsafe { next(device, pool, first, count, size, data, stride, flags) })
     }
 
     pub(super) unsafe fn queue_submit(

@@ -4,16 +4,16 @@
 //! binary is accepted, which every program must be ready for, and those that we hand out are accepted by no driver.
 
 use std::ffi::{CStr, c_void};
+use std::sync::Arc;
 
 use ash::vk;
 
 use super::Callbacks;
 use crate::chain::array;
 use crate::checker::{Checker, push_range};
+use crate::newer::{SHADER_DESCRIPTOR_HEAP, SHADER_INDIRECT_BINDABLE};
+use crate::program::Program;
 use crate::shader::{Attempt, Setting, Source, read_module};
-
-/// A flag that is newer than the bindings.
-const CREATE_DESCRIPTOR_HEAP: vk::ShaderCreateFlagsEXT = vk::ShaderCreateFlagsEXT::from_raw(0x400);
 
 const NO_BINARY: &[u8] = b"shadersan keeps no shader binaries, so that every run compiles the SPIR-V.";
 
@@ -35,9 +35,9 @@ impl Checker {
                 out.write_bytes(0, infos.len());
                 return vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT;
             }
-            let mut attempts = Vec::new();
+            let (mut attempts, mut layouts) = (Vec::new(), Vec::new());
             for info in &mut infos {
-                let layout = (!info.flags.contains(CREATE_DESCRIPTOR_HEAP)).then(|| {
+                let layout = (!info.flags.contains(SHADER_DESCRIPTOR_HEAP)).then(|| {
                     let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
                     *info = info.push_constant_ranges(&widened);
                     self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges)
@@ -47,23 +47,36 @@ impl Checker {
                     stage: info.stage,
                     entry_point: CStr::from_ptr(info.p_name),
                     specialization: info.p_specialization_info.as_ref(),
+                    chain: info.p_next,
                     robustness: None,
                 };
-                let setting =
-                    Setting { abilities: &self.abilities, layout: layout.as_ref(), early_fragment_tests: false };
-                attempts.push((Attempt::new(&source, setting), layout));
+                let setting = Setting {
+                    abilities: &self.abilities,
+                    layout: layout.as_ref(),
+                    early_fragment_tests: false,
+                    is_indirect: info.flags.contains(SHADER_INDIRECT_BINDABLE),
+                };
+                attempts.push(Attempt::new(&source, setting));
+                layouts.push(layout);
             }
-            for (info, (attempt, _)) in infos.iter_mut().zip(&attempts) {
-                if let Some(words) = attempt.words() {
-                    (info.p_code, info.code_size) = (words.as_ptr().cast(), size_of_val(words));
-                }
+            Attempt::protect_push_constants(&mut attempts, layouts.iter().flatten().find(|layout| layout.is_crowded));
+            let mut checked = infos.clone();
+            for (info, words) in checked.iter_mut().zip(&attempts).filter_map(|(info, it)| Some((info, it.words()?))) {
+                (info.p_code, info.code_size) = (words.as_ptr().cast(), size_of_val(words));
             }
-            let result = next(device, count, infos.as_ptr(), callbacks, out);
-            for (&handle, (attempt, layout)) in array(out, count).iter().zip(attempts) {
-                if handle != vk::ShaderEXT::null()
-                    && let Some(shader) = attempt.commit(layout.as_ref())
-                {
-                    self.shader_objects.insert(handle, shader);
+            let mut result = next(device, count, checked.as_ptr(), callbacks, out);
+            if result.as_raw() < 0 && attempts.iter().any(|attempt| attempt.words().is_some()) {
+                array(out, count).iter().for_each(|&shader| (self.next_destroy_shader)(device, shader, callbacks));
+                Attempt::give_up(&mut attempts, &format!("the driver refused the checked code ({result:?})"));
+                result = next(device, count, infos.as_ptr(), callbacks, out);
+            }
+            for ((&handle, attempt), layout) in array(out, count).iter().zip(attempts).zip(layouts) {
+                if handle != vk::ShaderEXT::null() {
+                    let shaders = Vec::from_iter(attempt.commit(self, layout.as_ref()));
+                    let program = Program::new(vk::Pipeline::null(), shaders, layout.is_none());
+                    if program.matters() {
+                        self.shader_objects.insert(handle, Arc::new(program));
+                    }
                 }
             }
             result

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use shadersan_instrument::Stage;
 use smallvec::SmallVec;
 
 use super::Recording;
 use crate::checker::Checker;
-use crate::shader::{Shader, stages};
+use crate::program::Program;
 use crate::tables::{DescriptorSet, SetLayout};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +29,13 @@ impl BindPoint {
             vk::PipelineBindPoint::RAY_TRACING_KHR => Some(Self::RayTracing),
             _ => None,
         }
+    }
+
+    /// The bind point whose shaders a command launches, going by its name. Graphs have bind points of their own.
+    pub(crate) fn of_command(name: &str) -> Option<Self> {
+        let verbs = [("Draw", Self::Graphics), ("Dispatch", Self::Compute), ("TraceRays", Self::RayTracing)];
+        let rest = name.strip_prefix("vkCmd").filter(|rest| !rest.contains("Graph"))?;
+        verbs.into_iter().find(|(verb, _)| rest.starts_with(verb)).map(|(_, point)| point)
     }
 
     /// The bind points that some stages belong to.
@@ -54,7 +60,7 @@ impl BindPoint {
 pub(super) struct Bound {
     /// A place in `Recording::programs`. After a change of shader objects, the next command fills it in.
     pub program: Option<u32>,
-    pub shader_objects: Vec<Arc<Shader>>,
+    pub shader_objects: Vec<(vk::ShaderStageFlags, Arc<Program>)>,
     /// For each set number, a place in `Recording::sets`.
     pub sets: SmallVec<[Option<u32>; 8]>,
 }
@@ -69,9 +75,10 @@ pub(super) struct BoundSet {
 
 impl Recording {
     pub(crate) fn bind_pipeline(&mut self, checker: &Checker, point: BindPoint, pipeline: vk::Pipeline) {
-        let program = *self.pipelines.entry(pipeline).or_insert_with(|| {
-            self.programs.push(checker.pipelines.get(pipeline)?.into());
-            Some(self.programs.len() as u32 - 1)
+        let program = self.pipelines.get(&pipeline).copied().unwrap_or_else(|| {
+            let program = checker.pipelines.get(pipeline).map(|program| self.prepare(program));
+            self.pipelines.insert(pipeline, program);
+            program
         });
         let bound = &mut self.bound[point as usize];
         bound.program = program;
@@ -79,12 +86,12 @@ impl Recording {
     }
 
     /// `shader` is `None` for no shader, and for one with no checks.
-    pub(crate) fn bind_shader(&mut self, stage: vk::ShaderStageFlags, shader: Option<Arc<Shader>>) {
+    pub(crate) fn bind_shader(&mut self, stage: vk::ShaderStageFlags, shader: Option<Arc<Program>>) {
         let point = if stage == vk::ShaderStageFlags::COMPUTE { BindPoint::Compute } else { BindPoint::Graphics };
-        let (bound, stage): (_, Option<Stage>) = (&mut self.bound[point as usize], stages(stage).next());
+        let bound = &mut self.bound[point as usize];
         bound.program = None;
-        bound.shader_objects.retain(|bound| Some(bound.stage) != stage);
-        bound.shader_objects.extend(shader);
+        bound.shader_objects.retain(|&(other, _)| other != stage);
+        bound.shader_objects.extend(shader.map(|shader| (stage, shader)));
     }
 
     pub(crate) fn bind_sets(
@@ -134,6 +141,12 @@ impl Recording {
     }
 
     pub(crate) fn push_constants(&mut self, stages: vk::ShaderStageFlags, offset: u32, values: &[u8]) {
+        self.push_constants.switch_to(false);
         self.push_constants.record(stages, offset as usize, values);
+    }
+
+    pub(crate) fn push_data(&mut self, offset: u32, values: &[u8]) {
+        self.push_constants.switch_to(true);
+        self.push_constants.record(vk::ShaderStageFlags::ALL, offset as usize, values);
     }
 }

@@ -1,5 +1,6 @@
 //! Gives a draw or a dispatch its context.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use ash::prelude::VkResult;
@@ -8,22 +9,19 @@ use shadersan_abi::{ADDRESS_BYTES, Context, RECORD_SLOTS};
 use shadersan_instrument::record_slot;
 use smallvec::SmallVec;
 
+use super::bind::Bound;
+use super::directory::Directory;
 use super::readback::Records;
 use super::{BindPoint, Label, Recording};
 use crate::checker::Checker;
-use crate::shader::Program;
+use crate::newer::PushDataInfo;
+use crate::program::{Program, Shader};
 
 /// A program, as one recording uses it.
 pub(super) struct Prepared {
     pub program: Arc<Program>,
     /// The addresses of its shaders' records, from its first command on.
     records: Option<[u64; RECORD_SLOTS]>,
-}
-
-impl From<Arc<Program>> for Prepared {
-    fn from(program: Arc<Program>) -> Self {
-        Self { program, records: None }
-    }
 }
 
 /// A checked draw or dispatch. Its place in `Recording::commands`, plus one, is its `Context::command`.
@@ -50,84 +48,132 @@ impl Recording {
         point: BindPoint,
         name: &'static str,
     ) -> VkResult<()> {
-        let push = |offset: usize, bytes: &[u8]| {
-            let (layout, stages) = (checker.push_layout, vk::ShaderStageFlags::ALL);
-            // SAFETY: the command buffer is recording, and the layout's range has every byte for every stage.
-            unsafe { checker.device.cmd_push_constants(handle, layout, stages, offset as u32, bytes) }
-        };
         self.launches += 1;
-        let bound = &mut self.bound[point as usize];
-        if bound.program.is_none() && !bound.shader_objects.is_empty() {
-            bound.program = Some(self.programs.len() as u32);
-            self.programs
-                .push(Arc::new(Program { shaders: bound.shader_objects.clone(), ..Program::default() }).into());
+        let (program, mut address) = (self.program(point), None);
+        if let Some(program) = program.filter(|&at| !self.programs[at as usize].program.shaders.is_empty()) {
+            let records = self.records_of(checker, program)?;
+            let (context, tables) = self.context(checker, (point, program), records, name)?;
+            let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
+            address = Some(self.arena.store(&checker.memory, &pieces)?);
         }
-        let program = bound.program;
-        if program.is_some_and(|program| self.programs[program as usize].program.uses_heaps) {
-            return Ok(());
-        }
-        if let Some((offset, bytes)) = self.push_constants.restore(point) {
-            push(offset, bytes);
-        }
-        if let Some(program) = program {
-            let offset = checker.abilities.context_offset as usize;
-            push(offset, &self.write_context(checker, point, program, name)?.to_ne_bytes());
-            self.push_constants.disturb(offset..offset + ADDRESS_BYTES as usize);
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.push(checker, handle, (point, program), address) };
         Ok(())
     }
 
-    fn write_context(
+    /// Adds a program to the list, and gives its place.
+    pub(super) fn prepare(&mut self, program: Arc<Program>) -> u32 {
+        self.programs.push(Prepared { program, records: None });
+        self.programs.len() as u32 - 1
+    }
+
+    /// The place of the program that is bound, unless it needs nothing of us.
+    pub(super) fn program(&mut self, point: BindPoint) -> Option<u32> {
+        let Bound { program, shader_objects, .. } = &self.bound[point as usize];
+        if program.is_none() && !shader_objects.is_empty() {
+            let shaders = shader_objects.iter().flat_map(|(_, object)| object.shaders.iter().cloned()).collect();
+            let uses_heaps = shader_objects.iter().any(|(_, object)| object.uses_heaps);
+            let program = self.prepare(Arc::new(Program::new(vk::Pipeline::null(), shaders, uses_heaps)));
+            self.bound[point as usize].program = Some(program);
+        }
+        self.bound[point as usize].program
+    }
+
+    /// Restores the program's push constants, and pushes the address of a context.
+    ///
+    /// # Safety
+    /// `handle` is this recording's command buffer.
+    pub(super) unsafe fn push(
         &mut self,
         checker: &Checker,
-        point: BindPoint,
-        program: u32,
-        name: &'static str,
-    ) -> VkResult<u64> {
-        let records = match self.programs[program as usize].records {
-            Some(records) => records,
-            None => self.allocate_records(checker, program)?,
+        handle: vk::CommandBuffer,
+        (point, program): (BindPoint, Option<u32>),
+        context: Option<u64>,
+    ) {
+        let uses_heaps = program.is_some_and(|at| self.programs[at as usize].program.uses_heaps);
+        // SAFETY: the command buffer is recording, and both ways allow every byte for every stage.
+        let push = |offset: usize, bytes: &[u8]| unsafe {
+            match checker.push_data.filter(|_| uses_heaps) {
+                Some(push_data) => push_data(handle, &PushDataInfo::new(offset as u32, bytes)),
+                None => {
+                    let (layout, stages) = (checker.push_layout, vk::ShaderStageFlags::ALL);
+                    checker.device.cmd_push_constants(handle, layout, stages, offset as u32, bytes);
+                }
+            }
         };
-        let (shaders, bound) = (&self.programs[program as usize].program.shaders, &self.bound[point as usize].sets);
-        let mut tables = SmallVec::<[u64; 8]>::new();
-        let mut moved_bytes = 0;
-        for shader in shaders {
-            moved_bytes = moved_bytes.max(shader.table.moved_push_bytes as usize);
-            for (number, layout) in &shader.sets {
-                let set = bound.get(*number as usize).copied().flatten().map(|at| &self.sets[at as usize].set);
-                tables.resize(tables.len().max(*number as usize + 1), 0);
-                tables[*number as usize] = match set.filter(|set| set.layout.is_like(layout)) {
-                    Some(set) => set.address(),
-                    None => layout.blank_table(&checker.memory)?,
-                };
+        self.push_constants.switch_to(uses_heaps);
+        if let Some((offset, bytes)) = self.push_constants.restore(point) {
+            push(offset, bytes);
+        }
+        if let Some(address) = context {
+            let offset = checker.abilities.context_offset as usize;
+            if uses_heaps {
+                // Push data must cover the whole of a shader's block, with the gap before our member.
+                push(0, &self.push_constants.first(point, offset));
+            }
+            push(offset, &address.to_ne_bytes());
+            self.push_constants.disturb(offset..offset + ADDRESS_BYTES as usize);
+        }
+    }
+
+    /// Notes a command, and gives its context with the addresses of the tables that follow it.
+    pub(super) fn context(
+        &mut self,
+        checker: &Checker,
+        (point, at): (BindPoint, u32),
+        records: [u64; RECORD_SLOTS],
+        name: &'static str,
+    ) -> VkResult<(Context, SmallVec<[u64; 8]>)> {
+        let (program, bound) = (&self.programs[at as usize].program, &self.bound[point as usize].sets);
+        let set = |number: usize| bound.get(number).copied().flatten().map(|at| &self.sets[at as usize].set);
+        let mut tables: SmallVec<_> = (0..bound.len()).map(|number| set(number).map_or(0, |it| it.address())).collect();
+        for &(number, ref layout) in &program.sets {
+            if !set(number as usize).is_some_and(|set| set.layout.is_like(layout)) {
+                tables.resize(tables.len().max(number as usize + 1), 0);
+                tables[number as usize] = layout.blank_table(&checker.memory)?;
             }
         }
         let first_set = self.command_sets.len() as u32;
         self.command_sets.extend_from_slice(bound);
-        self.commands.push(Command { name, number: self.launches, program, first_set, label: self.label });
-
+        self.commands.push(Command { name, number: self.launches, program: at, first_set, label: self.label });
         let mut context = Context { command: self.commands.len() as u32, records, ..Context::default() };
-        if moved_bytes > 0 {
-            context.push_constants =
-                self.arena.store(&checker.memory, &[&self.push_constants.first(point, moved_bytes)])?;
+        if program.moved_bytes > 0 {
+            let moved = self.push_constants.first(point, program.moved_bytes);
+            context.push_constants = self.arena.store(&checker.memory, &[&moved])?;
         }
-        self.arena.store(&checker.memory, &[bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)])
+        Ok((context, tables))
     }
 
-    fn allocate_records(&mut self, checker: &Checker, program: u32) -> VkResult<[u64; RECORD_SLOTS]> {
-        let prepared = &mut self.programs[program as usize];
-        let mut addresses = [0; RECORD_SLOTS];
-        for shader in &prepared.program.shaders {
-            let at = match self.records_by_shader.get(&Arc::as_ptr(shader).addr()) {
-                Some(&at) => at,
-                None => {
-                    self.records.push(Records::new(&checker.memory, Arc::clone(shader))?);
-                    self.records_by_shader.insert(Arc::as_ptr(shader).addr(), self.records.len() - 1);
-                    self.records.len() - 1
-                }
-            };
-            addresses[record_slot(shader.stage)] = self.records[at].address();
+    /// The `Context::records` of a program.
+    pub(super) fn records_of(&mut self, checker: &Checker, at: u32) -> VkResult<[u64; RECORD_SLOTS]> {
+        if let Some(records) = self.programs[at as usize].records {
+            return Ok(records);
         }
-        Ok(*prepared.records.insert(addresses))
+        let program = Arc::clone(&self.programs[at as usize].program);
+        let keyed = program.shaders.iter().filter(|shader| shader.key.is_some()).count();
+        let mut directory = (keyed > 0).then(|| Directory::new(&checker.memory, keyed)).transpose()?;
+        let mut addresses = [0; RECORD_SLOTS];
+        for shader in &program.shaders {
+            let mut address = self.shader_records(checker, shader)?;
+            if let Some((key, directory)) = shader.key.zip(directory.as_mut()) {
+                directory.insert(key, address);
+                address = directory.address();
+            }
+            addresses[record_slot(shader.stage)] = address;
+        }
+        self.directories.extend(directory);
+        Ok(*self.programs[at as usize].records.insert(addresses))
+    }
+
+    /// The address of a shader's records in this recording.
+    pub(super) fn shader_records(&mut self, checker: &Checker, shader: &Arc<Shader>) -> VkResult<u64> {
+        let at = match self.records_by_shader.entry(Arc::as_ptr(shader).addr()) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                self.records.push(Records::new(&checker.memory, Arc::clone(shader))?);
+                *new.insert(self.records.len() - 1)
+            }
+        };
+        Ok(self.records[at].address())
     }
 }

@@ -2,6 +2,8 @@
 
 mod arena;
 mod bind;
+mod directory;
+mod generated;
 mod launch;
 mod push;
 mod readback;
@@ -16,10 +18,14 @@ use rustc_hash::FxHashMap;
 use self::arena::Arena;
 pub(crate) use self::bind::BindPoint;
 use self::bind::{Bound, BoundSet};
+use self::directory::Directory;
+pub(crate) use self::generated::Preprocessed;
+use self::generated::SharedContext;
 use self::launch::{Command, Prepared};
 use self::push::PushConstants;
 use self::readback::Records;
 use crate::checker::Checker;
+use crate::report::messenger::Observed;
 
 /// Tells one recording of a command buffer from the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +56,11 @@ pub(crate) struct Recording {
     /// Each shader's records, and where they are in that list by the shader's address.
     records: Vec<Records>,
     records_by_shader: FxHashMap<usize, usize>,
+    directories: Vec<Directory>,
+    /// The directories of execution sets, which are brought up to date at each submission.
+    open_directories: Vec<(Directory, Arc<crate::program::ExecutionSet>)>,
+    /// The contexts of preprocessed commands, with what this recording needs them to hold.
+    shared_contexts: Vec<(Arc<SharedContext>, Vec<u8>)>,
     /// How many draws and dispatches there were, and those of them that are checked.
     launches: u32,
     commands: Vec<Command>,
@@ -78,10 +89,11 @@ impl CommandBuffer {
     }
 
     /// Reads what is left, and forgets the recording. The program may do this only once no execution is running.
-    pub(crate) fn reset(&self, checker: &Checker) {
+    pub(crate) fn reset(&self, checker: &Checker) -> Vec<Observed> {
+        let mut found = Vec::new();
         let recording = &mut *self.recording.lock();
         recording.pending = 0;
-        recording.read_records(checker, self.handle, &[]);
+        recording.read_records(checker, self.handle, &[], &mut found);
         self.generation.fetch_add(1, Ordering::Relaxed);
         // The lists that grow with every command keep their memory.
         fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
@@ -94,14 +106,16 @@ impl CommandBuffer {
             command_sets: emptied(&mut recording.command_sets),
             ..Recording::default()
         };
+        found
     }
 
     /// Notes that an execution starts, if it has anything to read.
-    pub(crate) fn submitted(&self) -> Option<Generation> {
+    pub(crate) fn submitted(&self, checker: &Checker) -> Option<Generation> {
         let mut recording = self.recording.lock();
         recording.is_checked().then(|| {
+            recording.refresh_generated(checker);
             recording.pending += 1;
-            recording.secondaries.iter().for_each(|(secondary, ..)| _ = secondary.submitted());
+            recording.secondaries.iter().for_each(|(secondary, ..)| _ = secondary.submitted(checker));
             self.generation()
         })
     }

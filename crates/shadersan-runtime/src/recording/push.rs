@@ -11,7 +11,11 @@ use ash::vk;
 use super::BindPoint;
 
 #[derive(Default)]
-pub(super) struct PushConstants([Shadow; BindPoint::COUNT]);
+pub(super) struct PushConstants {
+    shadows: [Shadow; BindPoint::COUNT],
+    /// Whether the bytes are the push data of descriptor heaps.
+    is_data: bool,
+}
 
 #[derive(Default)]
 struct Shadow {
@@ -33,10 +37,17 @@ impl Shadow {
 }
 
 impl PushConstants {
+    /// Push data and push constants each make the other undefined, and then nothing of that may be pushed again.
+    pub(super) fn switch_to(&mut self, is_data: bool) {
+        if self.is_data != is_data {
+            *self = Self { is_data, ..Self::default() };
+        }
+    }
+
     /// Notes a push of the program's.
     pub(super) fn record(&mut self, stages: vk::ShaderStageFlags, offset: usize, values: &[u8]) {
         let bytes = offset..offset + values.len();
-        for (point, shadow) in BindPoint::ALL.into_iter().zip(&mut self.0) {
+        for (point, shadow) in BindPoint::ALL.into_iter().zip(&mut self.shadows) {
             if stages.intersects(point.stages()) {
                 shadow.start = if shadow.bytes.is_empty() { offset } else { shadow.start.min(offset) };
                 shadow.bytes.resize(shadow.bytes.len().max(bytes.end), 0);
@@ -49,20 +60,20 @@ impl PushConstants {
 
     /// Notes a push of ours.
     pub(super) fn disturb(&mut self, bytes: Range<usize>) {
-        self.0.iter_mut().for_each(|shadow| shadow.disturb(&bytes));
+        self.shadows.iter_mut().for_each(|shadow| shadow.disturb(&bytes));
     }
 
     /// The offset and the bytes that must be pushed before a bind point's next command, if any.
     pub(super) fn restore(&mut self, point: BindPoint) -> Option<(usize, &[u8])> {
-        let written = Some(&self.0[point as usize]).filter(|shadow| shadow.is_disturbed)?.written();
+        let written = Some(&self.shadows[point as usize]).filter(|shadow| shadow.is_disturbed)?.written();
         self.disturb(written.clone());
-        let shadow = &mut self.0[point as usize];
+        let shadow = &mut self.shadows[point as usize];
         shadow.is_disturbed = false;
         Some((written.start, &shadow.bytes[written]))
     }
 
     /// A bind point's first bytes. Those that were never pushed are 0.
     pub(super) fn first(&self, point: BindPoint, count: usize) -> Vec<u8> {
-        self.0[point as usize].bytes.iter().copied().chain(std::iter::repeat(0)).take(count).collect()
+        self.shadows[point as usize].bytes.iter().copied().chain(std::iter::repeat(0)).take(count).collect()
     }
 }

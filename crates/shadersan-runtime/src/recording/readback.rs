@@ -13,8 +13,9 @@ use shadersan_instrument::{Kind, Site};
 use super::{CommandBuffer, Generation, Label, Recording};
 use crate::checker::Checker;
 use crate::memory::{Block, Flow, Memory};
-use crate::report::{Finding, sink};
-use crate::shader::Shader;
+use crate::program::Shader;
+use crate::report::Finding;
+use crate::report::messenger::Observed;
 
 /// How long an exit waits for a thread that is in the middle of a command. It may be the exiting thread itself.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -62,27 +63,40 @@ impl Records {
 
 impl CommandBuffer {
     /// Notes that an execution has finished, inside some labels of a primary command buffer.
-    pub(crate) fn finished(&self, checker: &Checker, generation: Generation, outer_labels: &[String]) {
+    pub(crate) fn finished(
+        &self,
+        checker: &Checker,
+        generation: Generation,
+        outer_labels: &[String],
+        found: &mut Vec<Observed>,
+    ) {
         let mut recording = self.recording.lock();
         if generation == self.generation() {
             recording.pending = recording.pending.saturating_sub(1);
-            recording.read_records(checker, self.handle, outer_labels);
+            recording.read_records(checker, self.handle, outer_labels, found);
             for (secondary, generation, label) in &recording.secondaries {
-                secondary.finished(checker, *generation, &recording.label_path(outer_labels, *label));
+                secondary.finished(checker, *generation, &recording.label_path(outer_labels, *label), found);
             }
         }
     }
 
     /// Reads what there is, whether or not an execution is running.
-    pub(crate) fn read_records(&self, checker: &Checker) {
+    pub(crate) fn peek(&self, checker: &Checker, found: &mut Vec<Observed>) {
         if let Some(mut recording) = self.recording.try_lock_for(PATIENCE) {
-            recording.read_records(checker, self.handle, &[]);
+            recording.read_records(checker, self.handle, &[], found);
+            recording.secondaries.iter().for_each(|(secondary, ..)| secondary.peek(checker, found));
         }
     }
 }
 
 impl Recording {
-    pub(super) fn read_records(&mut self, checker: &Checker, handle: vk::CommandBuffer, outer_labels: &[String]) {
+    pub(super) fn read_records(
+        &mut self,
+        checker: &Checker,
+        handle: vk::CommandBuffer,
+        outer_labels: &[String],
+        found: &mut Vec<Observed>,
+    ) {
         for at in 0..self.records.len() {
             for (site, record) in self.records[at].take(self.pending > 0) {
                 let table = &self.records[at].shader.table;
@@ -90,7 +104,10 @@ impl Recording {
                 let Some(mut finding) = Finding::of_record(&table.module, site, &record) else { continue };
                 finding.command_buffer = checker.command_buffer_names.get(handle);
                 self.add_command(checker, &mut finding, (site, &record), outer_labels);
-                sink::report(finding);
+                let command = self.commands.get(record.command.wrapping_sub(1) as usize);
+                let pipeline =
+                    command.map(|it| self.programs[it.program as usize].program.pipeline).unwrap_or_default();
+                found.push(Observed { finding, command_buffer: handle, pipeline });
             }
         }
     }

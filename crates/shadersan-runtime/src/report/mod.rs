@@ -2,6 +2,7 @@
 
 mod finding;
 pub mod journal;
+pub(crate) mod messenger;
 pub(crate) mod sink;
 mod text;
 

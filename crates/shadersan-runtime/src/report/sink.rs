@@ -26,7 +26,8 @@ fn complain(error: io::Error) {
     _ = writeln!(io::stderr(), "shadersan: cannot pass findings to the launcher ({error}), so they are only printed");
 }
 
-pub(crate) fn report(finding: Finding) {
+/// Gives the position of its site among all that this process has found.
+pub(crate) fn report(finding: Finding) -> usize {
     let Sink { findings, journal, .. } = &mut *SINK.lock();
     let (position, is_new) = findings.add(finding);
     let finding = &findings.all()[position];
@@ -34,6 +35,7 @@ pub(crate) fn report(finding: Finding) {
     if is_new && journal.is_none() {
         _ = writeln!(anstream::stderr(), "{}\n", render(finding));
     }
+    position
 }
 
 pub(crate) fn count(change: impl FnOnce(&mut Stats)) {

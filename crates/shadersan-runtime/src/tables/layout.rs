@@ -122,12 +122,15 @@ impl SetLayout {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct PipelineLayout {
     /// A library may leave sets out.
     pub sets: Vec<Option<Arc<SetLayout>>>,
     pub bindings: Arc<Bindings>,
     /// Whether the program's own push constants may lie where the context's address does.
     pub is_crowded: bool,
+    /// The layout as the program asked for it, where a data graph may need it: those allow no push constants.
+    pub twin: Option<vk::PipelineLayout>,
 }
 
 impl PipelineLayout {
@@ -156,6 +159,6 @@ impl PipelineLayout {
             }
         }
         let is_crowded = ranges.iter().any(|range| range.offset + range.size > abilities.context_offset);
-        Self { sets, bindings: Arc::new(bindings), is_crowded }
+        Self { sets, bindings: Arc::new(bindings), is_crowded, twin: None }
     }
 }

@@ -1,0 +1,129 @@
+//! The contexts of device-generated commands.
+//!
+//! Preprocessing may build the push constants into its output, so it and the execution must push one address. They
+//! may be recorded in any order, into command buffers of different lifetimes. Such a context therefore has a block of
+//! its own, which the executing command buffer fills whenever it is submitted.
+
+use std::sync::Arc;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use shadersan_abi::{Context, RECORD_SLOTS};
+
+use super::Recording;
+use super::directory::Directory;
+use crate::checker::Checker;
+use crate::dispatch::raw;
+use crate::memory::{Block, Flow};
+use crate::newer::GeneratedCommandsInfo;
+use crate::program::Program;
+use crate::report::{Finding, sink};
+
+/// More descriptor sets than any device has.
+const MAX_SETS: usize = 64;
+
+pub(crate) type SharedContext = Mutex<Block>;
+
+/// By the address of the preprocessed output: its latest context, and whether a preprocessing has taken that.
+#[derive(Default)]
+pub(crate) struct Preprocessed(Mutex<FxHashMap<u64, (Arc<SharedContext>, bool)>>);
+
+fn shared_context(checker: &Checker, info: &GeneratedCommandsInfo, preprocesses: bool) -> VkResult<Arc<SharedContext>> {
+    let known = checker.preprocessed.get_or_default(raw(info.indirect_commands_layout));
+    let mut known = known.0.lock();
+    if let Some((context, is_taken)) = known.get_mut(&info.preprocess_address)
+        && !(preprocesses && *is_taken)
+    {
+        *is_taken |= preprocesses;
+        return Ok(Arc::clone(context));
+    }
+    let block = checker.memory.allocate(Flow::ToDevice, size_of::<Context>() + MAX_SETS * size_of::<u64>())?;
+    let context = Arc::new(Mutex::new(block));
+    known.insert(info.preprocess_address, (Arc::clone(&context), preprocesses));
+    Ok(context)
+}
+
+impl Recording {
+    /// Pushes what the execution will push, and gives the context that must outlive the preprocessing.
+    ///
+    /// # Safety
+    /// `handle` is this recording's command buffer.
+    pub(crate) unsafe fn preprocess(
+        &mut self,
+        checker: &Checker,
+        handle: vk::CommandBuffer,
+        info: &GeneratedCommandsInfo,
+    ) -> VkResult<Option<Arc<SharedContext>>> {
+        let (point, context) = (info.bind_point(), shared_context(checker, info, true)?);
+        let (program, address) = (self.program(point), context.lock().address());
+        // SAFETY: the caller's promise.
+        unsafe { self.push(checker, handle, (point, program), Some(address)) };
+        Ok(Some(context))
+    }
+
+    pub(crate) fn keep(&mut self, context: Option<Arc<SharedContext>>) {
+        self.shared_contexts.extend(context.map(|context| (context, Vec::new())));
+    }
+
+    /// Like `launch`, for generated commands.
+    ///
+    /// # Safety
+    /// `handle` is this recording's command buffer.
+    pub(crate) unsafe fn generate(
+        &mut self,
+        checker: &Checker,
+        handle: vk::CommandBuffer,
+        info: &GeneratedCommandsInfo,
+        is_preprocessed: bool,
+    ) -> VkResult<()> {
+        self.launches += 1;
+        let point = info.bind_point();
+        let program = self.program(point).unwrap_or_else(|| self.prepare(Arc::new(Program::default())));
+        let mut records = self.records_of(checker, program)?;
+        if let Some(set) = checker.execution_sets.get(raw(info.indirect_execution_set)) {
+            let directory = Directory::new(&checker.memory, set.members.lock().len() * RECORD_SLOTS)?;
+            let shaders = &self.programs[program as usize].program.shaders;
+            for (slot, address) in records.iter_mut().enumerate() {
+                if !shaders.iter().any(|it| it.key.is_none() && shadersan_instrument::record_slot(it.stage) == slot) {
+                    *address = directory.address();
+                }
+            }
+            self.open_directories.push((directory, set));
+        }
+        let (context, tables) = self.context(checker, (point, program), records, "vkCmdExecuteGeneratedCommandsEXT")?;
+        let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
+        let address = if is_preprocessed {
+            let shared = shared_context(checker, info, false)?;
+            let address = shared.lock().address();
+            self.shared_contexts.push((shared, pieces.concat()));
+            address
+        } else {
+            self.arena.store(&checker.memory, &pieces)?
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.push(checker, handle, (point, Some(program)), Some(address)) };
+        Ok(())
+    }
+
+    /// Comes before each submission.
+    pub(super) fn refresh_generated(&mut self, checker: &Checker) {
+        self.shared_contexts.iter().for_each(|(context, bytes)| context.lock().write(0, bytes));
+        let mut directories = std::mem::take(&mut self.open_directories);
+        for (directory, set) in &mut directories {
+            if self.pending == 0 {
+                directory.clear();
+            }
+            for shader in set.members.lock().iter().flatten().flat_map(|member| &member.shaders) {
+                let records = self.shader_records(checker, shader).ok();
+                if !shader.key.zip(records).is_some_and(|(key, records)| directory.insert(key, records)) {
+                    sink::report(Finding::notice(
+                        "a shader of an execution set has no room for its reports".to_owned(),
+                    ));
+                }
+            }
+        }
+        self.open_directories = directories;
+    }
+}
