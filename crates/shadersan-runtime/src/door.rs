@@ -21,10 +21,11 @@ use crate::settings::LAYER_NAME;
 /// Turns an `extern "system"` function into what `vkGet*ProcAddr` returns.
 #[macro_export]
 macro_rules! proc_addr {
-    ($function:expr) => {
+    ($function:expr) => {{
+        let function = $function as *const ();
         // SAFETY: the receiver casts it back to the type of the command that it asked for.
-        unsafe { ::std::mem::transmute::<*const (), ::ash::vk::PFN_vkVoidFunction>($function as *const ()) }
-    };
+        unsafe { ::std::mem::transmute::<*const (), ::ash::vk::PFN_vkVoidFunction>(function) }
+    }};
 }
 
 /// Creates an instance at the next level. A Vulkan 1.0 program gets the extensions that device addresses depend on.

@@ -5,6 +5,7 @@ use std::ptr;
 
 use ash::vk::{self, TaggedStructure};
 use shadersan_abi::ADDRESS_BYTES;
+use shadersan_analysis::Limits;
 use shadersan_instrument::{ImageRobustness, Robustness, Stage};
 
 use crate::chain::{Chain, array};
@@ -33,6 +34,7 @@ pub(crate) struct Abilities {
     pub push_bytes: u32,
     /// The push-constant byte at which the context's address starts.
     pub context_offset: u32,
+    pub limits: Limits,
     pub robustness: Robustness,
     pub images: ImageRobustness,
     pub null_descriptors: bool,
@@ -84,6 +86,21 @@ struct Offer<'a> {
 impl Offer<'_> {
     fn has(&self, extension: &CStr) -> bool {
         self.extensions.iter().any(|offered| offered.extension_name_as_c_str() == Ok(extension))
+    }
+
+    fn limits(&self, core: &vk::PhysicalDeviceLimits, version: u32) -> Limits {
+        let (workgroup_size, workgroup_count) = (core.max_compute_work_group_size, core.max_compute_work_group_count);
+        let mut limits = Limits { workgroup_size, workgroup_count, ..Limits::default() };
+        if version >= vk::API_VERSION_1_3 || self.has(vk::EXT_SUBGROUP_SIZE_CONTROL_NAME) {
+            let sizes: vk::PhysicalDeviceSubgroupSizeControlProperties = self.properties();
+            if sizes.min_subgroup_size > 0 {
+                limits.subgroup_size = (sizes.min_subgroup_size, sizes.max_subgroup_size);
+            }
+        }
+        if version >= vk::API_VERSION_1_1 {
+            limits.views = self.properties::<vk::PhysicalDeviceMultiviewProperties>().max_multiview_view_count.max(1);
+        }
+        limits
     }
 
     fn features<T: vk::ExtendsPhysicalDeviceFeatures2 + Default>(&self) -> T {
@@ -151,6 +168,7 @@ impl<'a> Request<'a> {
         let abilities = Abilities {
             push_bytes,
             context_offset: (push_bytes.min(FAST_PUSH_BYTES) / ADDRESS_BYTES - 1) * ADDRESS_BYTES,
+            limits: offer.limits(&properties.limits, version),
             robustness,
             images: request.image_robustness(),
             null_descriptors: request.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.null_descriptor),

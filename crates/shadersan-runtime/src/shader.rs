@@ -12,7 +12,7 @@ use shadersan_instrument::{
     Stage, Tally, instrument_module,
 };
 
-use crate::chain::array;
+use crate::chain::{array, find};
 use crate::checker::Checker;
 use crate::features::Abilities;
 use crate::heap;
@@ -99,6 +99,11 @@ impl Attempt {
         let mapped = |module| unsafe { heap::layout(module, source.chain, setting.abilities) };
         let mapped = source.module.as_ref().ok().filter(|_| setting.layout.is_none()).map(mapped).transpose();
         let layout = setting.layout.or(mapped.as_ref().ok().and_then(Option::as_ref));
+        let mut limits = setting.abilities.limits;
+        // SAFETY: the caller's promise.
+        if let Some(required) = unsafe { find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(source.chain) } {
+            limits.subgroup_size = (required.required_subgroup_size, required.required_subgroup_size);
+        }
         let options = Options {
             analysis: AnalysisOptions {
                 checks: SETTINGS.checks,
@@ -106,7 +111,7 @@ impl Attempt {
                 // SAFETY: the caller's promise.
                 specialization: Specialization { values: unsafe { values(source.specialization) }, defaults: true },
                 bindings: layout.map(|layout| Arc::clone(&layout.bindings)),
-                ..AnalysisOptions::default()
+                limits,
             },
             context_offset: Some(setting.abilities.context_offset),
             storage_buffers: robustness(source.robustness.map(|own| own.storage_buffers)),
@@ -120,7 +125,6 @@ impl Attempt {
             null_descriptors: setting.abilities.null_descriptors,
             early_fragment_tests: setting.early_fragment_tests,
             audit: SETTINGS.audit,
-            ..Options::default()
         };
         // Equal code under equal options has equal sites, so it may share records.
         let is_keyed = setting.is_indirect || stage.is_some_and(Stage::traces_rays);
