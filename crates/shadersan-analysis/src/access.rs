@@ -1,7 +1,7 @@
 //! Which instructions touch memory or descriptors, and through which operands.
 
 use serde::{Deserialize, Serialize};
-use shadersan_spirv::spirv::{GlslStd450Op, Op};
+use shadersan_spirv::spirv::{GlslStd450Op, Op, StorageClass};
 use shadersan_spirv::{Inst, Module, Type};
 
 use crate::origin::derived_from;
@@ -21,7 +21,7 @@ pub enum Operation {
 /// How an instruction uses an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Use {
-    /// It touches the bytes of the value that a pointer points to.
+    /// It touches the memory that a pointer points to.
     Memory,
     /// It uses a descriptor, but touches no buffer's bytes through it.
     Descriptor,
@@ -31,9 +31,9 @@ pub enum Use {
     Opaque(&'static str),
     /// It passes a pointer or a handle on to where it cannot be followed.
     Escape,
-    /// It moves a pointer by an amount that cannot be followed.
-    Arithmetic,
 }
+
+const TENSOR_LAYOUT: &str = "a shader cannot ask a cooperative matrix's tensor layout what it covers";
 
 /// The position of an atomic instruction's pointer.
 pub(crate) fn atomic_pointer(op: Op) -> Option<usize> {
@@ -69,7 +69,7 @@ pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize,
                 found(2, Load, Use::Escape);
             }
         }
-        Op::CopyMemory => {
+        Op::CopyMemory | Op::CopyMemorySized => {
             found(2, Load, Use::Memory);
             found(1, Store, Use::Memory);
         }
@@ -77,22 +77,22 @@ pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize,
         Op::VectorExtractDynamic => found(4, Load, Use::Component),
         Op::VectorInsertDynamic => found(5, Store, Use::Component),
         Op::ArrayLength => found(3, Load, Use::Descriptor),
-        Op::UntypedArrayLengthKHR | Op::Variable => {}
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::RawAccessChainNV => found(3, Load, Use::Arithmetic),
-        Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => found(4, Load, Use::Arithmetic),
+        Op::UntypedArrayLengthKHR => found(4, Load, Use::Descriptor),
+        Op::BufferPointerEXT => found(3, Load, Use::Descriptor),
+        Op::Variable | Op::UntypedVariableKHR | Op::UntypedPrefetchKHR => {}
+        Op::RawAccessChainNV => found(3, Load, Use::Escape),
         Op::Phi | Op::Select | Op::FunctionCall | Op::ReturnValue | Op::CompositeConstruct | Op::Bitcast => {
             each_resource(Load, Use::Escape, Use::Escape);
         }
         Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::ConvertPtrToU => {}
-        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixLoadTensorNV => {
-            found(3, Load, Use::Opaque("cooperative-matrix loads are not checked"));
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV | Op::CooperativeVectorLoadNV => {
+            found(3, Load, Use::Memory)
         }
-        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV | Op::CooperativeMatrixStoreTensorNV => {
-            found(1, Store, Use::Opaque("cooperative-matrix stores are not checked"));
+        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV | Op::CooperativeVectorStoreNV => {
+            found(1, Store, Use::Memory)
         }
+        Op::CooperativeMatrixLoadTensorNV => found(3, Load, Use::Opaque(TENSOR_LAYOUT)),
+        Op::CooperativeMatrixStoreTensorNV => found(1, Store, Use::Opaque(TENSOR_LAYOUT)),
         _ => match module
             .extended(inst)
             .filter(|&(set, _)| set == "GLSL.std.450")
@@ -103,13 +103,22 @@ pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize,
                 | GlslStd450Op::InterpolateAtSample
                 | GlslStd450Op::InterpolateAtOffset,
             ) => found(5, Load, Use::Memory),
+            Some(GlslStd450Op::Modf | GlslStd450Op::Frexp) => found(6, Store, Use::Memory),
             _ => {
                 let operation = if matches!(op, Op::ImageWrite | Op::TensorWriteARM) { Store } else { Load };
-                each_resource(
-                    operation,
-                    Use::Opaque("this instruction's use of a pointer is not checked"),
-                    Use::Descriptor,
-                );
+                module.id_operands(inst, |position| match module.value_type(inst.id(position)) {
+                    // Such as a ray query, which is used whole.
+                    Type::Pointer { class: StorageClass::Function | StorageClass::Private, .. }
+                        if op != Op::ExtInst =>
+                    {
+                        found(position, operation, Use::Memory);
+                    }
+                    Type::Pointer { .. } => {
+                        found(position, operation, Use::Opaque("this instruction's use of a pointer is not checked"))
+                    }
+                    Type::Handle => found(position, operation, Use::Descriptor),
+                    _ => {}
+                });
             }
         },
     }

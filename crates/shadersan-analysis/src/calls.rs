@@ -14,7 +14,7 @@ use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
 use shadersan_spirv::{Builder, Function, Id, Inst, InstId, Module, Type, encode};
 
 use crate::Error;
-use crate::origin::{derived_from, is_chain};
+use crate::origin::{Chain, derived_from};
 
 /// The copies of a module's functions may be this many times its size.
 const MAX_GROWTH: usize = 32;
@@ -123,11 +123,11 @@ fn recipe(module: &Module, call: Inst<'_>, position: usize) -> Option<Recipe> {
     }
     let (mut user, mut position, mut links) = (call, position, Vec::new());
     while let Some(link) = module.operand(user, position)
-        && derived_from(module, link) == [3]
-        && !link.is(Op::ImageTexelPointer)
+        && let &[source] = derived_from(module, link)
+        && !matches!(link.op(), Some(Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT))
     {
         links.push(link.at());
-        (user, position) = (link, 3);
+        (user, position) = (link, source);
     }
     links.reverse();
     Some(Recipe { root: user.id(position), links })
@@ -140,13 +140,17 @@ fn is_global(module: &Module, id: Id) -> bool {
 impl Recipe {
     /// A function's own variable, passed whole, says all that its checks need in its type.
     fn is_needed(&self, module: &Module) -> bool {
-        is_global(module, self.root) || self.links.iter().any(|&link| is_chain(module.inst(link)))
+        is_global(module, self.root) || self.links.iter().any(|&link| Chain::of(module.inst(link)).is_some())
     }
 
     /// The indices of the links that are not constants.
     fn local_indices<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = Id> + 'a {
-        let chains = self.links.iter().map(|&link| module.inst(link)).filter(|&link| is_chain(link));
-        chains.flat_map(|chain| chain.ids_from(4)).copied().filter(|&id| !is_global(module, id))
+        let links = self.links.iter().map(|&link| module.inst(link));
+        links
+            .filter_map(|link| Some(link.ids_from(Chain::of(link)?.base + 1)))
+            .flatten()
+            .copied()
+            .filter(|&id| !is_global(module, id))
     }
 
     /// The values that a call must pass.
@@ -292,12 +296,11 @@ impl Copier<'_> {
         let mut value = supply(recipe.root);
         for link in recipe.links.iter().map(|&link| module.inst(link)) {
             let result = self.builder.fresh_like(link.id(2));
-            let rest = link.ids_from(4).iter().map(|&id| if is_chain(link) { supply(id).0 } else { id.0 });
-            output.push(
-                link,
-                link.op().unwrap_or(Op::CopyObject),
-                [link.word(1), result.0, value.0].into_iter().chain(rest),
-            );
+            let chain = Chain::of(link);
+            let head = [link.id(1), result].into_iter().chain(chain.and_then(|chain| chain.base_type)).chain([value]);
+            let rest = link.ids_from(chain.map_or(3, |chain| chain.base) + 1).iter();
+            let rest = rest.map(|&id| if chain.is_some() { supply(id) } else { id });
+            output.push(link, link.op().unwrap_or(Op::CopyObject), head.chain(rest).map(|id| id.0));
             value = result;
         }
         scope.renamed.insert(parameter, value);

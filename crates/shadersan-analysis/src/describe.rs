@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{DebugInfo, Id, Module, Type};
 
+use crate::origin::Chain;
 use crate::{Access, Operation, Plan, SiteVerdict, Slot, Stage};
 
 /// Where a site is, and what it accesses. What the module does not say is left out.
@@ -94,8 +95,13 @@ fn path(module: &Module, access: &Access, depth: usize) -> Option<String> {
     // A vector value that was loaded from a variable goes by that variable's name.
     let loaded_from = || module.name(module.definition(access.root).filter(|inst| inst.is(Op::Load))?.id(3));
     let mut text = module.name(access.root).or_else(loaded_from).unwrap_or_default();
-    let mut ty = module.pointee(access.root);
+    let mut ty = module.data_type(access.root);
     for index in access.indices.iter().take(depth) {
+        let chain = Chain::of(module.inst(index.user)).filter(|chain| index.position == chain.base + 1);
+        ty = chain.and_then(|chain| chain.base_type).or(ty);
+        if chain.is_some_and(|chain| chain.moves) {
+            continue;
+        }
         let container = ty?;
         ty = match module.ty(container) {
             Type::Struct { members } => {

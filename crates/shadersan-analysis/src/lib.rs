@@ -30,7 +30,10 @@ mod verdict;
 
 pub use access::{Operation, Use};
 pub use bindings::{BindingInfo, Bindings, Slot};
-pub use checks::{Check, Dimension, ImagePart, Length, RangeSource, RangeTest, TensorTest, Test};
+pub use checks::{
+    Arm, Check, Dimension, ImagePart, Length, Limit, MatrixSpan, Merge, RangeSource, RangeTest, Size, SpanTest,
+    TensorTest, Test,
+};
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};
 pub use options::*;

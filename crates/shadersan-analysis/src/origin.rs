@@ -36,32 +36,69 @@ pub struct Path {
 /// The positions of the operands from which an instruction derives a pointer or a handle, without accessing memory.
 pub fn derived_from(module: &Module, inst: Inst<'_>) -> &'static [usize] {
     match inst.op() {
-        Some(Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::Image | Op::ImageTexelPointer) => &[3],
+        _ if let Some(chain) = Chain::of(inst) => {
+            if chain.base == 3 {
+                &[3]
+            } else {
+                &[4]
+            }
+        }
+        Some(Op::CopyObject | Op::Image | Op::ImageTexelPointer) => &[3],
+        Some(Op::UntypedImageTexelPointerEXT) => &[4],
         Some(Op::SampledImage) => &[3, 4],
         Some(Op::Load) if module.ty(inst.id(1)) == Type::Handle => &[3],
         _ => &[],
     }
 }
 
-pub(crate) fn is_chain(inst: Inst<'_>) -> bool {
-    inst.is(Op::AccessChain) || inst.is(Op::InBoundsAccessChain)
+/// An access chain of any form. Its indices follow its base.
+#[derive(Clone, Copy)]
+pub(crate) struct Chain {
+    /// The position of the pointer that it starts from.
+    pub base: usize,
+    /// What an untyped chain takes that to point to.
+    pub base_type: Option<Id>,
+    /// Whether its first index moves the pointer to a neighbour.
+    pub moves: bool,
+}
+
+impl Chain {
+    pub(crate) fn of(inst: Inst<'_>) -> Option<Self> {
+        let (is_untyped, moves) = match inst.op()? {
+            Op::AccessChain | Op::InBoundsAccessChain => (false, false),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (false, true),
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (true, false),
+            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (true, true),
+            _ => return None,
+        };
+        Some(Self { base: 3 + usize::from(is_untyped), base_type: is_untyped.then(|| inst.id(3)), moves })
+    }
 }
 
 /// The paths to one operand: one, or two for an image that was combined with a sampler. `None` if they are too long.
 pub(crate) fn paths(module: &Module, user: Inst<'_>, position: usize) -> Option<SmallVec<[Path; 1]>> {
+    follow(module, user.id(position), module.operand(user, position))
+}
+
+/// The paths to a value that may be defined after its use, as a phi's operands are.
+pub(crate) fn paths_to(module: &Module, value: Id) -> Option<SmallVec<[Path; 1]>> {
+    follow(module, value, module.definition(value))
+}
+
+fn follow(module: &Module, value: Id, definition: Option<Inst<'_>>) -> Option<SmallVec<[Path; 1]>> {
     let mut paths = SmallVec::new();
-    let mut work = SmallVec::<[_; 2]>::from_elem((user, position, SmallVec::<[Index; 4]>::new()), 1);
+    let mut work = SmallVec::<[_; 2]>::from_elem((value, definition, SmallVec::<[Index; 4]>::new()), 1);
     for _ in 0..MAX_LINKS {
-        let Some((user, position, mut indices)) = work.pop() else { return Some(paths) };
-        match module.operand(user, position).map(|link| (link, derived_from(module, link))) {
-            Some((link, [first, rest @ ..])) => {
-                if is_chain(link) {
-                    indices.insert_many(0, (4..link.words().len()).map(|position| Index::at(link, position)));
+        let Some((root, link, mut indices)) = work.pop() else { return Some(paths) };
+        match link.map(|link| (link, derived_from(module, link))) {
+            Some((link, &[first, ref rest @ ..])) => {
+                if Chain::of(link).is_some() {
+                    indices.insert_many(0, (first + 1..link.words().len()).map(|position| Index::at(link, position)));
                 }
-                work.extend(rest.iter().map(|&position| (link, position, indices.clone())));
-                work.push((link, *first, indices));
+                work.extend(rest.iter().map(|&at| (link.id(at), module.operand(link, at), indices.clone())));
+                work.push((link.id(first), module.operand(link, first), indices));
             }
-            _ => paths.push(Path { root: user.id(position), indices }),
+            _ => paths.push(Path { root, indices }),
         }
     }
     None

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError, Type};
+use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
 use smallvec::SmallVec;
 
-use crate::checks::{CheckList, Deriver};
+use crate::checks::{CheckList, Deriver, Merges};
 use crate::origin::{self, Path};
 use crate::prove::prove;
-use crate::{Check, Index, Operation, Options, Stage, Use, access, calls};
+use crate::{Check, Index, Merge, Operation, Options, Stage, Use, access, calls};
 
 /// Why a module cannot be handled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -59,6 +59,8 @@ pub struct FunctionPlan {
     pub stage: Stage,
     /// The accesses that have checks, in the order of their instructions.
     pub accesses: Vec<Access>,
+    /// The variable pointers that they go through.
+    pub merges: Vec<Merge>,
 }
 
 /// One instruction's use of one variable. A copy makes two, and so does an image with a separate sampler.
@@ -81,18 +83,6 @@ pub struct Access {
     pub indices: SmallVec<[Index; 4]>,
     /// What can go wrong, in the order of reporting.
     pub checks: SmallVec<[Check; 2]>,
-}
-
-impl Access {
-    /// The indices that pick the descriptor, if the root is a variable of descriptors.
-    pub fn descriptor(&self, module: &Module) -> &[Index] {
-        let element = |ty: &Id| match module.ty(*ty) {
-            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-            _ => None,
-        };
-        let arrays = std::iter::successors(module.pointee(self.root), element).skip(1).count();
-        &self.indices[..arrays.min(self.indices.len())]
-    }
 }
 
 /// The worst check of one kind at one access.
@@ -144,11 +134,13 @@ pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Er
         for &(id, _) in reached.functions.iter().filter(|&&(_, owner)| owner == entry) {
             let function = module.function(id).filter(|function| !function.blocks.is_empty());
             let function = function.ok_or(Error::Unsupported("it uses a function that it only declares"))?;
-            let mut accesses = find_accesses(&module, &constants, options, function)?;
+            let (entry_point, merges) = (module.entry_points()[entry].function, Merges::default());
+            let deriver = Deriver { module: &module, constants: &constants, options, stage, entry_point, merges };
+            let mut accesses = find_accesses(&deriver, function)?;
             for access in &mut accesses {
                 access.word = reached.origins.get(&access.at).unwrap_or(&access.at).0;
             }
-            functions.push(FunctionPlan { id, entry, stage, accesses });
+            functions.push(FunctionPlan { id, entry, stage, accesses, merges: deriver.merges.into_vec() });
         }
         prove(&module, &constants, options, &mut functions[first..])?;
     }
@@ -187,13 +179,8 @@ fn has_graph(module: &Module) -> bool {
     module.has_capability(shadersan_spirv::spirv::Capability::GraphARM)
 }
 
-fn find_accesses(
-    module: &Module,
-    constants: &Constants<'_>,
-    options: &Options,
-    function: &Function,
-) -> Result<Vec<Access>, Error> {
-    let deriver = Deriver { module, constants, options };
+fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Access>, Error> {
+    let Deriver { module, options, .. } = *deriver;
     let mut accesses = Vec::new();
     for span in function.blocks.iter().map(|block| &block.body) {
         let mut position = Position::default();
@@ -224,7 +211,7 @@ fn find_accesses(
                 let paths = origin::paths(module, inst, operand);
                 too_long |= paths.is_none();
                 for (at, path) in paths.into_iter().flatten().enumerate() {
-                    let mut checks = deriver.path(&path, usage);
+                    let mut checks = deriver.path(inst, operand, &path, usage);
                     // A second path leads to a sampler.
                     if at == 0 {
                         checks.extend(deriver.contents(inst, operand, &path, usage));

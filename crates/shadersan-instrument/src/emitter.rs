@@ -8,8 +8,9 @@ use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Constants, FunctionWriter, Id, Module};
 use smallvec::SmallVec;
 
-use crate::checks::Query;
+use crate::checks::{Carried, Query};
 use crate::context::Channel;
+use crate::interface::Interface;
 use crate::numbering::Numbering;
 use crate::record::Reporter;
 use crate::region::Region;
@@ -22,17 +23,25 @@ pub(crate) struct Collected<'a> {
     pub table_words: BTreeMap<Slot, u32>,
     /// The bindings that several variables name.
     pub shared_slots: BTreeSet<Slot>,
+    /// The type through which buffers in a descriptor heap are measured.
+    pub heap_block: Option<Id>,
 }
 
 impl<'a> Collected<'a> {
     pub(crate) fn new(plan: &'a Plan<'a>) -> Self {
-        let variables = plan.module.globals().filter(|inst| inst.is(Op::Variable));
+        let variables = plan.module.globals().filter(|inst| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR));
         let mut seen = BTreeSet::new();
         let shared_slots = variables
             .filter_map(|inst| Slot::of(&plan.module, inst.id(2)))
             .filter(|&slot| !seen.insert(slot))
             .collect();
-        Self { describer: Describer::new(plan), sites: Vec::new(), table_words: BTreeMap::new(), shared_slots }
+        Self {
+            describer: Describer::new(plan),
+            sites: Vec::new(),
+            table_words: BTreeMap::new(),
+            shared_slots,
+            heap_block: None,
+        }
     }
 }
 
@@ -48,9 +57,6 @@ pub(crate) enum Invariant {
     Query(Query),
     /// The bound range of an element of a descriptor array.
     ElementRange(Slot, Id),
-    ArrayLength {
-        variable: Id,
-    },
     /// The elements of an array that fit in a range far enough to hold `end` of their bytes.
     Fitting {
         range: Id,
@@ -77,6 +83,8 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
     pub region: Region,
     pub invariants: FxHashMap<Invariant, Id>,
     pub numbering: Numbering,
+    pub interface: &'a mut Interface,
+    pub carried: Carried<'a>,
 }
 
 /// Whether a check becomes code.

@@ -15,11 +15,11 @@ use std::mem::offset_of;
 
 use shadersan_abi::{Binding, NO_ELEMENT};
 use shadersan_analysis::{Access, Check, Index, RangeTest, Test, Use, derived_from};
-use shadersan_spirv::spirv::{Decoration, MemoryAccess, Op, StorageClass};
-use shadersan_spirv::{FunctionWriter, Id, Inst, Type};
+use shadersan_spirv::spirv::{Decoration, GlslStd450Op, MemoryAccess, Op, StorageClass};
+use shadersan_spirv::{FunctionWriter, Id, Inst, Module, Type};
 use smallvec::SmallVec;
 
-use crate::checks::{Harm, Number, Target};
+use crate::checks::{Harm, Number, Target, is_defined};
 use crate::emitter::{Emitter, is_emitted};
 use crate::region::Pending;
 use crate::zero::{Carrier, is_selectable};
@@ -39,7 +39,7 @@ struct Remedy {
     discard: Option<Id>,
 }
 
-/// What is guarded: an instruction, or one half of an `OpCopyMemory`.
+/// What is guarded: an instruction, or the load or store that is one part of it.
 #[derive(Clone, Copy)]
 struct Subject<'a> {
     inst: Inst<'a>,
@@ -55,7 +55,7 @@ impl<'m> Emitter<'_, '_, 'm> {
     pub(crate) fn guard(&mut self, inst: Inst<'m>, accesses: &[Access]) {
         let Some(op) = inst.op() else { return self.code.copy(inst) };
         if op == Op::CopyMemory
-            && let Some(ty) = self.module.pointee(inst.id(2))
+            && let Some(ty) = self.module.pointee(inst.id(2)).or(self.module.pointee(inst.id(1)))
         {
             // One set of memory operands serves both pointers; of two, the first is the target's.
             let (target, source) = inst.split_memory_operands(3);
@@ -66,6 +66,16 @@ impl<'m> Emitter<'_, '_, 'm> {
             let (reads, writes) = accesses.split_at(accesses.partition_point(|access| access.operand == 2));
             self.guard_subject(Subject { inst, op: Op::Load, result: Some((ty, value)), operands: &load }, reads);
             return self.guard_subject(Subject { inst, op: Op::Store, result: None, operands: &store }, writes);
+        }
+        if let Some(whole) = split_form(self.module, inst)
+            && let Some(ty) = self.module.pointee(inst.id(6))
+        {
+            // The result stands even if the store of the other part is dropped.
+            let pair = self.code.builder.intern(Op::TypeStruct, None, &[inst.word(1), ty.0]);
+            let both = self.code.value(Op::ExtInst, pair, &[inst.word(3), whole as u32, inst.word(5)]);
+            self.code.define(Op::CompositeExtract, inst.id(1), inst.id(2), &[both.0, 0]);
+            let store = [inst.word(6), self.code.value(Op::CompositeExtract, ty, &[both.0, 1]).0];
+            return self.guard_subject(Subject { inst, op: Op::Store, result: None, operands: &store }, accesses);
         }
         let operands = inst.words_from(inst.result_position().unwrap_or(0) + 1);
         self.guard_subject(Subject { inst, op, result: inst.result_type().zip(inst.result()), operands }, accesses);
@@ -84,14 +94,18 @@ impl<'m> Emitter<'_, '_, 'm> {
         let all = accesses.iter().flat_map(|access| access.checks.iter().map(move |check| (access, check)));
         let mut checks: SmallVec<[_; 4]> = all.filter(|(_, check)| is_emitted(check, options)).collect();
         // What the program's robustness defines is no error, even if an array is overrun on the way.
-        let is_defined = |check: &Check| matches!(&check.test, Some(Test::Range(test)) if options.robustness(test.uniform) == Robustness::Program);
+        let is_defined = |check: &Check| check.test.as_ref().is_some_and(|test| is_defined(test, options));
         checks.sort_by_key(|(_, check)| (check.kind != crate::Kind::DescriptorIndex, !is_defined(check)));
 
         let (mut hazards, mut earlier, mut defined) = (Hazards::new(), None, None);
         let mut unusable = None;
         for (access, check) in checks {
             let Some(test) = &check.test else { continue };
-            let outcome = self.test(Target { access, unusable }, check.kind, test);
+            let mut outcome =
+                self.test(Target { root: access.root, indices: &access.indices, unusable }, check.kind, test);
+            if is_defined(check) {
+                outcome.harm = Harm::None;
+            }
             let severity = if matches!(outcome.harm, Harm::None) { Severity::Warning } else { Severity::Error };
             let site = self.add_site(access, check, severity, outcome.witness);
             self.region.push(Pending { site, failed: outcome.failed, facts: outcome.facts, hidden_by: earlier });
@@ -193,7 +207,7 @@ impl<'m> Emitter<'_, '_, 'm> {
                 // An `OpSampledImage` may have been left behind in an earlier piece of the block.
                 let is_handle = module.value_type(original) == Type::Handle;
                 if (rebuild || is_handle) && done.replace(original) != Some(original) {
-                    let at = if subject.inst.is(Op::CopyMemory) {
+                    let at = if !subject.inst.is(subject.op) {
                         0
                     } else {
                         access.operand + operands.len() - subject.inst.words().len()
@@ -237,6 +251,15 @@ impl<'m> Emitter<'_, '_, 'm> {
         if let Some(failed) = remedy.discard {
             self.zero_if(failed, ty, kept, result);
         }
+    }
+}
+
+/// For an instruction that stores a second result through a pointer, its twin that returns both.
+fn split_form(module: &Module, inst: Inst<'_>) -> Option<GlslStd450Op> {
+    match GlslStd450Op::from_u32(module.extended(inst).filter(|&(set, _)| set == "GLSL.std.450")?.1)? {
+        GlslStd450Op::Modf => Some(GlslStd450Op::ModfStruct),
+        GlslStd450Op::Frexp => Some(GlslStd450Op::FrexpStruct),
+        _ => None,
     }
 }
 

@@ -15,6 +15,7 @@ mod context;
 mod early_tests;
 mod emitter;
 mod guard;
+mod interface;
 mod invocation;
 mod message;
 mod numbering;

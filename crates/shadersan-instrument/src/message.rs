@@ -20,6 +20,10 @@ impl Site {
         };
         let (index, bound) = (fault.index.unwrap_or(0), fault.bound.unwrap_or(0).into());
         let rest = match self.witness {
+            Witness::Bytes if fault.needed_bytes == Some(u32::MAX) => {
+                let range = plural(fault.range_bytes.unwrap_or(0), "byte");
+                format!("{}, which starts before the bound range of {range} or ends far past it", self.name("a buffer"))
+            }
             Witness::Bytes => {
                 let (needed, range) = (fault.needed_bytes.unwrap_or(0), plural(fault.range_bytes.unwrap_or(0), "byte"));
                 format!("{}, which ends at byte {needed}, but the bound range holds {range}", self.name("a buffer"))

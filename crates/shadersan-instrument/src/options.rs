@@ -37,6 +37,15 @@ pub enum Robustness {
     Added,
     /// The program turned robustness on, so the access is defined. It is a warning, and its result is left alone.
     Program,
+    /// Like `Program`, but `cooperativeMatrixRobustBufferAccess` is off, so cooperative matrices are not covered.
+    ProgramExceptMatrices,
+}
+
+impl Robustness {
+    /// Whether it is the program's own.
+    pub(crate) fn is_asked_for(self) -> bool {
+        matches!(self, Self::Program | Self::ProgramExceptMatrices)
+    }
 }
 
 /// What is defined about an access outside an image.

@@ -63,7 +63,7 @@ impl OwnBlock {
             }
         }
         let Some(variable) = used else { return Ok(None) };
-        let ty = module.pointee(variable).ok_or(Error::Unsupported("its push constants are untyped"))?;
+        let ty = module.data_type(variable).ok_or(Error::Unsupported("its push constants have no type"))?;
         let mut constants = Constants::new(module, specialization);
         let is_assumed = Layout::of(ty).extent(module, &constants).is_none();
         if is_assumed {
@@ -205,6 +205,14 @@ pub(crate) fn redirect(builder: &mut Builder<'_>, function: Id, channel: &Channe
         home = code.value(Op::Bitcast, pointer, &[address.0]);
         code.write_prologue(false);
     }
+    let is_untyped = module.pointee(own.variable).is_none();
+    let class = if moved { StorageClass::PhysicalStorageBuffer } else { StorageClass::PushConstant };
+    let untyped = is_untyped.then(|| code.builder.intern(Op::TypeUntypedPointerKHR, None, &[class as u32]));
+    if let Some(untyped) = untyped {
+        code.write_prologue(true);
+        home = code.value(Op::UntypedAccessChainKHR, untyped, &[own.ty.0, home.0]);
+        code.write_prologue(false);
+    }
     // The pointers to the whole of the old block, and those into it.
     let (mut wholes, mut parts) = (vec![own.variable], rustc_hash::FxHashSet::default());
     for block in &function.blocks {
@@ -216,6 +224,17 @@ pub(crate) fn redirect(builder: &mut Builder<'_>, function: Id, channel: &Channe
             match inst.op() {
                 _ if !uses_old => code.copy(inst),
                 _ if module.is_non_semantic(inst) => {}
+                Some(Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR) => {
+                    let base = if wholes.contains(&inst.id(4)) { home } else { inst.id(4) };
+                    let ty = code.builder.intern(Op::TypeUntypedPointerKHR, None, &[class as u32]);
+                    code.copy_with(inst, &[(1, ty), (4, base)]);
+                    parts.insert(inst.id(2));
+                }
+                Some(Op::CopyObject) if let Some(untyped) = untyped => {
+                    code.copy_with(inst, &[(1, untyped), (3, base)]);
+                    parts.insert(inst.id(2));
+                }
+                Some(Op::Load) if is_untyped && !moved => code.copy_with(inst, &[(3, base)]),
                 Some(Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) => match module.pointee(inst.id(2)) {
                     Some(ty) if ty == own.ty => wholes.push(inst.id(2)),
                     Some(ty) if moved => {

@@ -20,6 +20,7 @@ use shadersan_spirv::spirv::{MemoryModel, Op, Scope};
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
 use crate::context::{Channel, View};
+use crate::interface::Interface;
 use crate::{Stage, invocation, record_slot};
 
 /// The facts of one fault, as 32-bit words.
@@ -54,7 +55,7 @@ impl Reporter {
         channel: &Channel,
         stage: Stage,
         has_details: bool,
-        interface: &mut Vec<Id>,
+        interface: &mut Interface,
     ) -> Self {
         let views = channel.views;
         let is_vulkan_model =

@@ -5,9 +5,10 @@ use shadersan_analysis::{FunctionPlan, Plan, Verdict, analyze};
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Inst, Module};
 
-use crate::checks::has_details;
+use crate::checks::{Carried, has_details};
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
+use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporter;
 use crate::{Error, Options, SiteTable, Stage, TableEntry, Unchecked, early_tests};
@@ -134,7 +135,7 @@ fn rewrite_entry<'m>(
     let callees = functions.iter().filter(|it| it.id != entry_point.function).filter_map(|it| module.function(it.id));
     let calls_may_exit = callees.flat_map(|callee| module.span(&callee.span)).any(may_exit);
 
-    let mut interface = entry_point.interface.clone();
+    let mut interface = Interface::new(entry_point.interface.clone());
     let has_checks = functions.iter().any(|function| has_code(function, options));
     let checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
     let has_details = checks.filter(|check| is_emitted(check, options)).flat_map(|check| &check.test).any(has_details);
@@ -142,7 +143,11 @@ fn rewrite_entry<'m>(
     let reporter = has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, &mut interface));
     for plan in functions {
         let Some(function) = module.function(plan.id) else { continue };
+        let merges = if has_code(plan, options) { plan.merges.as_slice() } else { &[] };
+        let carried = Carried::new(builder, plan.id, merges);
         let mut emitter = Emitter {
+            interface: &mut interface,
+            carried,
             code: FunctionWriter::rewrite(builder, function),
             module,
             constants: &constants,
@@ -161,7 +166,8 @@ fn rewrite_entry<'m>(
                 rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
             let will_split = accesses.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
             emitter.numbering.clear();
-            for inst in emitter.code.open(block, will_split) {
+            let phis = emitter.carried.phis(emitter.code.builder, block.label);
+            for inst in emitter.code.open_with(block, will_split, &phis) {
                 if may_exit(inst) || (calls_may_exit && inst.is(Op::FunctionCall)) {
                     emitter.end_region();
                 }
@@ -174,10 +180,14 @@ fn rewrite_entry<'m>(
                 } else {
                     emitter.code.copy(inst);
                 }
+                if inst.is(Op::Select) {
+                    emitter.carry_selection(inst);
+                }
                 if will_split {
                     emitter.observe(inst);
                 }
             }
+            emitter.carry_onwards(block.label);
             emitter.end_region();
             emitter.code.close(block);
         }
@@ -188,7 +198,7 @@ fn rewrite_entry<'m>(
         early_tests::keep(builder, plan, entry.index);
     }
     // From SPIR-V 1.4 an interface lists every global that is used, and not only inputs and outputs.
-    let added = interface.split_off(entry_point.interface.len());
+    let added = interface.variables.split_off(entry_point.interface.len());
     for twin in module.entry_points().iter().filter(|twin| twin.function == entry_point.function) {
         let mut interface = [twin.interface.as_slice(), &added].concat();
         if module.version() >= (1, 4) {

@@ -269,6 +269,7 @@ fn is_interned(op: Op) -> bool {
             | Op::TypeFloat
             | Op::TypeVector
             | Op::TypePointer
+            | Op::TypeUntypedPointerKHR
             | Op::TypeFunction
             | Op::Constant
             | Op::ConstantNull

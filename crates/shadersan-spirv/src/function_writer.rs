@@ -78,6 +78,17 @@ impl<'b, 'm> FunctionWriter<'b, 'm> {
     /// Starts a block, and copies the phis or variables that must come first. Gives the instructions that remain
     /// before its merge instruction and terminator. Only with `will_split` may the caller start new pieces.
     pub fn open(&mut self, block: &Block, will_split: bool) -> impl Iterator<Item = Inst<'m>> + use<'m> {
+        self.open_with(block, will_split, &[])
+    }
+
+    /// Like [`open`](Self::open), with further phis. Each is its type, its result, and its operands as they would have
+    /// been in the original function.
+    pub fn open_with(
+        &mut self,
+        block: &Block,
+        will_split: bool,
+        phis: &[Vec<u32>],
+    ) -> impl Iterator<Item = Inst<'m>> + use<'m> {
         let module = self.module();
         let is_entry = self.label == Id(0);
         let is_leading = |inst: &Inst<'_>| matches!(inst.op(), Some(Op::Phi | Op::Variable | Op::UntypedVariableKHR));
@@ -87,6 +98,10 @@ impl<'b, 'm> FunctionWriter<'b, 'm> {
 
         self.start_piece(block.label);
         self.sampled_images.clear();
+        for phi in phis {
+            self.phis.push(self.code.len());
+            self.emit(Op::Phi, phi);
+        }
         module.span(&(block.body.start..start)).for_each(|inst| self.copy(inst));
         if is_entry {
             self.prologue.0 = self.code.len();

@@ -112,6 +112,37 @@ impl Module {
         }
     }
 
+    /// The type that a pointer value points to, or that an untyped variable was declared with.
+    pub fn data_type(&self, pointer: Id) -> Option<Id> {
+        let declared = || self.definition(pointer).filter(|inst| inst.is(Op::UntypedVariableKHR))?.ids_from(4).first();
+        self.pointee(pointer).or_else(|| declared().copied())
+    }
+
+    /// Whether a type is an array, of a fixed length or not.
+    pub fn is_array(&self, ty: Id) -> bool {
+        matches!(self.ty(ty), Type::Array { .. } | Type::RuntimeArray { .. })
+    }
+
+    /// How many arrays of descriptors a variable nests. Anything else has none.
+    pub fn descriptor_arrays(&self, variable: Id) -> usize {
+        use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+        let is_variable =
+            self.definition(variable).is_some_and(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
+        if !is_variable
+            || !matches!(
+                self.value_type(variable),
+                Type::Pointer { class: Uniform | StorageBuffer | UniformConstant, .. }
+            )
+        {
+            return 0;
+        }
+        let element = |ty: &Id| match self.ty(*ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        };
+        std::iter::successors(self.data_type(variable), element).skip(1).count()
+    }
+
     /// A scalar type or a vector's component type, with the number of components.
     pub fn components(&self, ty: Id) -> (Id, u32) {
         match self.ty(ty) {

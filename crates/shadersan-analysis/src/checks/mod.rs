@@ -1,17 +1,29 @@
 //! The tests that an access needs, in the order in which their failures are reported: the descriptor's index, the
 //! arrays from the outside in, then the buffer's range, the image's extent or the tensor's shape.
 
+mod array;
+mod buffer;
+mod descriptor;
+mod footprint;
 mod image;
+mod merge;
+mod span;
 mod tensor;
+mod walk;
 
-use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
-use shadersan_spirv::{Constants, Id, Inst, Layout, Module, Type};
+use shadersan_spirv::spirv::{Op, StorageClass};
+use shadersan_spirv::{Constants, Id, Inst, Module, Type};
 use smallvec::SmallVec;
 
+pub use self::buffer::{Dimension, RangeSource, RangeTest};
+use self::footprint::Footprint;
+pub use self::footprint::MatrixSpan;
 pub use self::image::ImagePart;
+pub(crate) use self::merge::Merges;
+pub use self::merge::{Arm, Merge};
+pub use self::span::{Limit, Size, SpanTest};
 pub use self::tensor::TensorTest;
-use crate::origin::Path;
-use crate::{BindingInfo, Index, Kind, Options, Reason, Slot, TextureOp, Use};
+use crate::{Index, Kind, Options, Path, Reason, Slot, Stage, TextureOp, Use};
 
 /// One thing that can go wrong at an access.
 #[derive(Clone, Debug)]
@@ -35,6 +47,8 @@ pub enum Test {
     Index(Index, Length),
     /// Bytes must lie inside a bound range.
     Range(RangeTest),
+    /// A stretch of bytes or elements must lie inside a range or an array.
+    Span(Box<SpanTest>),
     /// A part of what a texture operation names must exist.
     Image(Box<TextureOp>, ImagePart),
     /// A coordinate must be below a tensor's size.
@@ -50,55 +64,10 @@ pub enum Length {
     Constant(Id),
     /// As many as each invocation holds of this cooperative-matrix type.
     MatrixShare(Id),
+    /// As many as the patch has vertices, but no more than this.
+    PatchVertices(u32),
     /// As many descriptors as the bound set has, but no more than the constant that the shader declares.
     Descriptors(Slot, Option<Id>),
-}
-
-/// The bytes of a buffer that an access touches. They end at
-/// `outer.offset + outer.index * outer.stride + sum(inner index * stride) + end`.
-#[derive(Clone, Debug)]
-pub struct RangeTest {
-    /// The binding.
-    pub slot: Slot,
-    /// Whether it is a uniform buffer and not a storage buffer.
-    pub uniform: bool,
-    /// The element of the descriptor array, if there is one.
-    pub element: Option<Index>,
-    /// Where the range comes from.
-    pub source: RangeSource,
-    /// The array in whose elements a fault is told: the run-time array, or else the first with a dynamic index.
-    pub outer: Option<Dimension>,
-    /// The other dynamic indices, with their strides.
-    pub inner: SmallVec<[(Index, u32); 1]>,
-    /// The constant part. With `outer`, it and the inner indices stay within one stride.
-    pub end: u32,
-}
-
-/// An array inside a buffer.
-#[derive(Clone, Copy, Debug)]
-pub struct Dimension {
-    /// The index into it.
-    pub index: Index,
-    /// Its first byte.
-    pub offset: u32,
-    /// The distance between its elements.
-    pub stride: u32,
-    /// Whether it is a run-time array.
-    pub run_time: bool,
-}
-
-/// Where a shader learns a buffer's range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RangeSource {
-    /// The set's table has it in bytes.
-    Table,
-    /// `OpArrayLength` of this member of the variable is exact for this access, and costs less.
-    ArrayLength {
-        /// The variable.
-        variable: Id,
-        /// The member that is the run-time array.
-        member: u32,
-    },
 }
 
 pub(crate) type CheckList = SmallVec<[Check; 2]>;
@@ -123,29 +92,18 @@ impl Check {
     }
 }
 
-/// One index of a path, with what it indexes.
-struct Level {
-    index: Index,
-    container: Layout,
-    /// The member's offset or the elements' stride.
-    bytes: Option<u32>,
-}
-
 /// Derives checks.
 pub(crate) struct Deriver<'a> {
     pub module: &'a Module,
     pub constants: &'a Constants<'a>,
     pub options: &'a Options,
+    pub stage: Stage,
+    /// The function that the stage starts in.
+    pub entry_point: Id,
+    pub merges: Merges,
 }
 
 impl Deriver<'_> {
-    /// The check of a dynamic component of a vector value.
-    pub(crate) fn component(&self, inst: Inst<'_>, position: usize) -> CheckList {
-        let index = Index::at(inst, position);
-        let length = self.module.type_of(inst.id(3)).and_then(|ty| self.length(ty));
-        length.map(|length| self.index(Kind::ArrayBounds, index, length, 0)).into_iter().collect()
-    }
-
     /// The checks of what an instruction does inside the image or tensor at the end of a path.
     pub(crate) fn contents(&self, inst: Inst<'_>, operand: usize, path: &Path, usage: Use) -> CheckList {
         let mut checks = self.image(inst, operand, usage, path.indices.len());
@@ -158,208 +116,96 @@ impl Deriver<'_> {
         self.constants.get(constant)?.try_into().ok()
     }
 
-    /// The checks of an access through a path.
-    pub(crate) fn path(&self, path: &Path, usage: Use) -> CheckList {
-        let module = self.module;
+    fn is_integer(&self, value: Id) -> bool {
+        matches!(self.module.value_type(value), Type::Int { .. })
+    }
+
+    /// The checks of an instruction's operand, along one of its paths.
+    pub(crate) fn path(&self, inst: Inst<'_>, operand: usize, path: &Path, usage: Use) -> CheckList {
+        // A merge's pointers are checked where its result is used.
+        if usage == Use::Escape && inst.result().and_then(|result| self.merged(result)).is_some() {
+            return CheckList::new();
+        }
+        match self.merged(path.root) {
+            Some(limit) if !self.can_follow(path.root) => [Self::unfollowed(limit)].into_iter().collect(),
+            _ => self.checks(inst, operand, path, usage, false),
+        }
+    }
+
+    /// For the arm of a merge, the last check is the span that says where it points.
+    fn checks(&self, inst: Inst<'_>, operand: usize, path: &Path, usage: Use, is_arm: bool) -> CheckList {
+        let (module, root) = (self.module, path.root);
         let mut checks = CheckList::new();
-        let Type::Pointer { class, pointee } = module.value_type(path.root) else { return checks };
+        let Type::Pointer { class, .. } = module.value_type(root) else { return checks };
         let is_buffer = matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer);
-        let holds_descriptors = is_buffer || class == StorageClass::UniformConstant;
-        let is_variable = module.definition(path.root).is_some_and(|root| root.is(Op::Variable));
-        let index_kind = if class == StorageClass::UniformConstant { Kind::DescriptorIndex } else { Kind::ArrayBounds };
-        let cause = match usage {
+        let is_address = class == StorageClass::PhysicalStorageBuffer;
+        let kind = match class {
+            StorageClass::UniformConstant => Kind::DescriptorIndex,
+            _ if is_buffer => Kind::BufferBounds,
+            _ => Kind::ArrayBounds,
+        };
+        let unsupported = |cause| [Check::unsupported(kind, cause)].into_iter().collect();
+        let is_variable =
+            module.definition(root).is_some_and(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
+        let obstacle = match usage {
+            _ if is_arm && !is_variable && self.merged(root).is_none() => return checks,
+            _ if is_arm => None,
             // Where a device address leads is not a matter of arrays.
-            Use::Escape | Use::Arithmetic if class == StorageClass::PhysicalStorageBuffer => return checks,
-            Use::Arithmetic if !is_buffer => {
-                checks.push(Check::unsupported(index_kind, "pointer arithmetic is not followed"));
-                return checks;
-            }
-            Use::Escape | Use::Arithmetic => Some("the pointer is passed on to where it cannot be followed"),
-            Use::Opaque(cause) if !is_buffer && !path.indices.is_empty() && class == StorageClass::Workgroup => {
-                checks.push(Check::unsupported(index_kind, cause));
-                return checks;
-            }
+            Use::Escape if is_address => return checks,
+            Use::Escape => Some("the pointer is passed on to where it cannot be followed"),
+            Use::Opaque(cause) if class == StorageClass::Workgroup => return unsupported(cause),
             Use::Opaque(cause) => Some(cause),
             Use::Memory | Use::Descriptor | Use::Component => None,
         };
+        if kind == Kind::DescriptorIndex && is_variable && module.data_type(root).is_none() {
+            return unsupported("a shader cannot ask a descriptor heap for its size");
+        }
+        let Some(walk) = self.walk(path).filter(|_| path.indices.iter().all(|index| self.is_integer(index.id))) else {
+            return unsupported("the type that is indexed, or that of an index, is not known");
+        };
+        let footprint = (usage == Use::Memory).then(|| self.footprint(inst, operand, walk.end));
 
-        let (levels, accessed) = pointee.and_then(|ty| self.levels(ty, path)).unzip();
-        let levels = levels.unwrap_or_default();
-        let is_array =
-            |level: &&Level| matches!(module.ty(level.container.ty), Type::Array { .. } | Type::RuntimeArray { .. });
-        let descriptor_levels =
-            if holds_descriptors && is_variable { levels.iter().take_while(is_array).count() } else { 0 };
-        for (depth, level) in levels.iter().enumerate() {
-            checks.extend(match depth {
-                0 if descriptor_levels == 1 => Some(self.descriptor(path.root, level)),
-                _ if depth < descriptor_levels => self.element(Kind::DescriptorIndex, level, depth),
-                _ => self.element(Kind::ArrayBounds, level, depth),
+        let descriptors = module.descriptor_arrays(root).min(walk.levels.len());
+        for (depth, level) in walk.levels[..descriptors].iter().enumerate() {
+            checks.extend(match module.descriptor_arrays(root) {
+                _ if level.moves => return unsupported("pointer arithmetic on descriptors is not followed"),
+                1 => Some(self.descriptor(root, level)),
+                _ => self.element(Kind::DescriptorIndex, level, depth),
             });
         }
-        if accessed.is_none() && !path.indices.is_empty() {
-            checks.push(Check::unsupported(index_kind, "the type that is indexed is not known"));
-        }
-        if is_buffer && matches!(usage, Use::Memory | Use::Opaque(_)) {
-            let range = match accessed.filter(|_| is_variable && descriptor_levels <= 1) {
-                Some(accessed) => self.range(path.root, class, levels.split_at(descriptor_levels), accessed),
-                None => Err("the pointer cannot be followed to one buffer"),
-            };
-            checks.push(range.unwrap_or_else(|cause| Check::unsupported(Kind::BufferBounds, cause)));
-        }
-        checks.iter_mut().for_each(|check| check.obstacle = cause);
+        let size = match footprint {
+            Some(Ok(Footprint::Matrix(matrix))) => Some(Size::Matrix(matrix)),
+            _ => (is_arm && !is_buffer).then_some(Size::Known(0)),
+        };
+        // A pointer into a buffer may stand one past its array until it is used.
+        let is_open = is_arm
+            && is_buffer
+            && walk.levels.last().is_some_and(|level| level.moves || module.is_array(level.container.ty));
+        let checked = match is_open {
+            true => walk.levels.iter().rposition(|level| !level.moves).unwrap_or(0).max(descriptors),
+            false => walk.levels.len(),
+        };
+        self.arrays(root, &walk.levels[..checked], descriptors, size, &mut checks);
+
+        let is_declared = |footprint| match footprint {
+            Footprint::Value(value) => walk.end.is_some_and(|end| end.ty == value.ty),
+            Footprint::Matrix(_) => true,
+            Footprint::Displaced(..) | Footprint::Sized(_) => false,
+        };
+        let last = match (footprint.transpose(), obstacle) {
+            _ if is_address || kind == Kind::DescriptorIndex => Ok(None),
+            (Err(cause), _) => Err(cause),
+            (_, Some(cause)) if is_buffer && usage != Use::Escape => Err(cause),
+            (Ok(footprint), _) if is_buffer && (footprint.is_some() || is_arm) => {
+                self.buffer(root, &walk, footprint).map(Some)
+            }
+            (Ok(footprint), _) if !is_buffer && (walk.reinterprets || !footprint.is_none_or(is_declared)) => {
+                Err("memory outside buffers is accessed as another type than it was declared with")
+            }
+            _ => Ok(None),
+        };
+        checks.extend(last.unwrap_or_else(|cause| Some(Check::unsupported(kind, cause))));
+        checks.iter_mut().for_each(|check| check.obstacle = obstacle);
         checks
     }
-
-    /// Walks the types along a path. Also gives what it arrives at.
-    fn levels(&self, ty: Id, path: &Path) -> Option<(SmallVec<[Level; 4]>, Layout)> {
-        let (module, constants) = (self.module, self.constants);
-        let mut container = Layout::of(ty);
-        let mut levels = SmallVec::new();
-        for &index in &path.indices {
-            let step = match module.ty(container.ty) {
-                Type::Struct { .. } => container.member(module, constants, constants.get(index.id)?.try_into().ok()?),
-                _ => container.element(module, constants),
-            }?;
-            levels.push(Level { index, container, bytes: step.bytes });
-            container = step.inner;
-        }
-        Some((levels, container))
-    }
-
-    /// The length of a type that has one.
-    fn length(&self, ty: Id) -> Option<Length> {
-        Some(match self.module.ty(ty) {
-            Type::Vector { count, .. } | Type::Matrix { count, .. } => Length::Known(count),
-            Type::Array { length, .. } | Type::LongVector { count: length, .. } => match self.constants.get(length) {
-                Some(value) => Length::Known(value.try_into().unwrap_or(u32::MAX)),
-                None => Length::Constant(length),
-            },
-            Type::CooperativeMatrix { .. } => Length::MatrixShare(ty),
-            _ => return None,
-        })
-    }
-
-    fn element(&self, kind: Kind, level: &Level, depth: usize) -> Option<Check> {
-        let length = self.length(level.container.ty)?;
-        let is_literal = self.module.definition(level.index.id).is_some_and(|index| index.is(Op::Constant));
-        let check = self.index(kind, level.index, length, depth);
-        // `v.x` is a member to whoever wrote it, and no site.
-        let is_swizzle = is_literal && matches!(self.module.ty(level.container.ty), Type::Vector { .. });
-        (!is_swizzle || check.reason.always_fails()).then_some(check)
-    }
-
-    fn index(&self, kind: Kind, index: Index, length: Length, depth: usize) -> Check {
-        let Type::Int { width, .. } = self.module.value_type(index.id) else {
-            return Check { depth, ..Check::unsupported(kind, "the type of the index is not known") };
-        };
-        let reason = match length {
-            Length::Known(length) => Reason::of_constant(self.constants.get(index.id), width, length),
-            Length::Constant(_) | Length::MatrixShare(_) => Reason::UnknownLength,
-            Length::Descriptors(..) => Reason::DescriptorCount,
-        };
-        Check { kind, reason, test: Some(Test::Index(index, length)), depth, obstacle: None }
-    }
-
-    /// A variable's binding, and what the layout says about it if a layout was given.
-    fn binding(&self, variable: Id) -> Result<(Slot, Option<BindingInfo>), &'static str> {
-        let slot = Slot::of(self.module, variable).ok_or("the variable has no set and binding")?;
-        let Some(bindings) = &self.options.bindings else { return Ok((slot, None)) };
-        Ok((slot, Some(*bindings.get(&slot).ok_or("the binding is not in the pipeline's layout")?)))
-    }
-
-    fn descriptor(&self, variable: Id, level: &Level) -> Check {
-        let declared = match self.module.ty(level.container.ty) {
-            Type::Array { length, .. } => Some(length),
-            _ => None,
-        };
-        let length = self.binding(variable).and_then(|(slot, info)| {
-            Ok(match (self.length(level.container.ty), info.map(|info| info.count)) {
-                (Some(Length::Known(length)), Some(Some(count))) => Length::Known(length.min(count)),
-                (None, Some(Some(count))) => Length::Known(count),
-                (Some(length), None | Some(Some(_))) => length,
-                _ if info.is_some_and(|info| info.table_word.is_none()) => return Err(OPAQUE),
-                _ => Length::Descriptors(slot, declared),
-            })
-        });
-        match length {
-            Ok(length) => self.index(Kind::DescriptorIndex, level.index, length, 0),
-            Err(cause) => Check::unsupported(Kind::DescriptorIndex, cause),
-        }
-    }
-
-    fn range(
-        &self,
-        variable: Id,
-        class: StorageClass,
-        (descriptor, levels): (&[Level], &[Level]),
-        accessed: Layout,
-    ) -> Result<Check, &'static str> {
-        const NO_LAYOUT: &str = "the offset or the size of the access is not known";
-        let (module, constants) = (self.module, self.constants);
-        let (slot, info) = self.binding(variable)?;
-        let block = levels.first().map_or(accessed.ty, |level| level.container.ty);
-        let mut test = RangeTest {
-            slot,
-            uniform: class == StorageClass::Uniform && !module.is_decorated(block, Decoration::BufferBlock),
-            element: descriptor.first().map(|level| level.index),
-            source: RangeSource::Table,
-            outer: None,
-            inner: SmallVec::new(),
-            end: 0,
-        };
-        if descriptor.iter().chain(levels).any(|level| !matches!(module.value_type(level.index.id), Type::Int { .. })) {
-            return Err("the type of an index is not known");
-        }
-        let mut depth = descriptor.len() + levels.len();
-        for (at, &Level { index, container, bytes }) in levels.iter().enumerate() {
-            let bytes = bytes.ok_or(NO_LAYOUT)?;
-            match (module.ty(container.ty), constants.get(index.id)) {
-                (Type::Struct { .. }, _) => test.end = test.end.saturating_add(bytes),
-                (ty @ Type::RuntimeArray { .. }, _) | (ty @ Type::Array { .. }, None)
-                    if test.outer.is_none() && test.inner.is_empty() =>
-                {
-                    let run_time = matches!(ty, Type::RuntimeArray { .. });
-                    test.outer =
-                        Some(Dimension { index, offset: std::mem::take(&mut test.end), stride: bytes, run_time });
-                    depth = descriptor.len() + at;
-                }
-                // A constant past its array is that array's fault, and has no place in the buffer.
-                (_, Some(value)) if matches!(self.length(container.ty), Some(Length::Known(length)) if value >= length.into()) =>
-                    {}
-                (_, Some(value)) => {
-                    test.end = test.end.saturating_add(u32::try_from(value).unwrap_or(u32::MAX).saturating_mul(bytes));
-                }
-                (_, None) => test.inner.push((index, bytes)),
-            }
-        }
-        test.end = test.end.saturating_add(accessed.extent(module, constants).ok_or(NO_LAYOUT)?);
-        if let Some(outer) = test.outer {
-            if outer.stride == 0 || test.end > outer.stride {
-                return Err("the elements of the array overlap");
-            }
-            // The length counts whole elements, and drivers may round a range up to a whole word.
-            let is_exact = test.end == outer.stride && test.inner.is_empty() && (outer.stride | outer.offset) % 4 == 0;
-            if is_exact
-                && outer.run_time
-                && !test.uniform
-                && depth == 1
-                && info.is_some_and(|info| info.always_valid)
-                && let Some(member) = constants.get(levels[0].index.id)
-            {
-                test.source = RangeSource::ArrayLength { variable, member: member as u32 };
-            }
-        }
-        if test.source == RangeSource::Table && info.is_some_and(|info| info.table_word.is_none()) {
-            return Err(OPAQUE);
-        }
-        Ok(Check {
-            kind: Kind::BufferBounds,
-            reason: Reason::BoundRange,
-            test: Some(Test::Range(test)),
-            depth,
-            obstacle: None,
-        })
-    }
 }
-
-const OPAQUE: &str = "the descriptor lies in a descriptor buffer, where the host cannot see it";

@@ -4,7 +4,7 @@ use shadersan_spirv::spirv::{Op, TensorOperands};
 use shadersan_spirv::{Id, Inst, Type};
 
 use super::{Check, CheckList, Deriver, Test};
-use crate::{Kind, Reason};
+use crate::{Index, Kind, Reason};
 
 /// More dimensions than any device has.
 const MAX_RANK: u32 = 64;
@@ -12,6 +12,8 @@ const MAX_RANK: u32 = 64;
 /// One dimension of an access to a tensor.
 #[derive(Clone, Copy, Debug)]
 pub struct TensorTest {
+    /// The operand that holds the tensor.
+    pub tensor: Index,
     /// The array of coordinates.
     pub coordinates: Id,
     /// The type of each.
@@ -25,12 +27,12 @@ pub struct TensorTest {
 impl Deriver<'_> {
     /// The checks of an instruction's use of a tensor, `depth` indices from its variable.
     pub(super) fn tensor(&self, inst: Inst<'_>, depth: usize) -> CheckList {
-        let (coordinates, value) = match inst.op() {
+        let (tensor, coordinates, value) = match inst.op() {
             // A read that brings its own value for what lies outside is meant to go there.
             Some(Op::TensorReadARM) if inst.word(5) & TensorOperands::OUT_OF_BOUNDS_VALUE_ARM.bits() == 0 => {
-                (inst.id(4), inst.id(2))
+                (Index::at(inst, 3), inst.id(4), inst.id(2))
             }
-            Some(Op::TensorWriteARM) => (inst.id(2), inst.id(3)),
+            Some(Op::TensorWriteARM) => (Index::at(inst, 1), inst.id(2), inst.id(3)),
             _ => return CheckList::new(),
         };
         let elements = match self.module.value_type(value) {
@@ -42,7 +44,7 @@ impl Deriver<'_> {
         {
             let check = |axis| {
                 let elements = if axis + 1 == rank { elements } else { 1 };
-                let test = Test::Tensor(TensorTest { coordinates, coordinate_type, axis, elements });
+                let test = Test::Tensor(TensorTest { tensor, coordinates, coordinate_type, axis, elements });
                 Check::new(
                     Kind::TensorBounds,
                     Reason::RunTime("the tensor's shape is known only at run time"),

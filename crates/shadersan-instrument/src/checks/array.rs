@@ -2,7 +2,7 @@
 
 use shadersan_analysis::{Index, Length};
 use shadersan_spirv::Id;
-use shadersan_spirv::spirv::Op;
+use shadersan_spirv::spirv::{BuiltIn, Op};
 
 use super::{Harm, Outcome};
 use crate::emitter::{Emitter, Invariant};
@@ -18,6 +18,11 @@ impl Emitter<'_, '_, '_> {
             Length::Known(length) => this.uint(length),
             Length::Constant(constant) => this.resize(constant, 32),
             Length::MatrixShare(ty) => this.code.word(Op::CooperativeMatrixLengthKHR, &[ty]),
+            Length::PatchVertices(declared) => {
+                let vertices = this.interface.load(&mut this.code, BuiltIn::PatchVertices, 1)[0];
+                let declared = this.uint(declared);
+                this.least(vertices, declared)
+            }
             Length::Descriptors(slot, declared) => this.descriptor_count(slot, declared),
         })
     }

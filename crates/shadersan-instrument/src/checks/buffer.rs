@@ -14,32 +14,60 @@
 use std::mem::offset_of;
 
 use shadersan_abi::{Binding, NO_RANGE};
-use shadersan_analysis::{Dimension, Index, RangeSource, RangeTest};
+use shadersan_analysis::{Dimension, Index, RangeSource, RangeTest, Size, Test};
 use shadersan_spirv::Id;
 use shadersan_spirv::spirv::Op;
 
-use super::{Harm, Outcome};
+use super::span::Extent;
+use super::{Harm, Outcome, Target};
 use crate::emitter::{Emitter, Invariant};
-use crate::{Robustness, Witness};
+use crate::{Options, Robustness, Slot, Witness};
+
+/// Whether a test is of bytes that the program's own robustness lets it miss.
+pub(crate) fn is_defined(test: &Test, options: &Options) -> bool {
+    match test {
+        Test::Range(test) => options.robustness(test.uniform).is_asked_for(),
+        Test::Span(span) => span.limit.buffer().is_some_and(|uniform| match options.robustness(uniform) {
+            Robustness::ProgramExceptMatrices => !matches!(span.size, Size::Matrix(_)),
+            robustness => robustness.is_asked_for(),
+        }),
+        _ => false,
+    }
+}
 
 impl Emitter<'_, '_, '_> {
-    pub(super) fn test_range(&mut self, test: &RangeTest) -> Outcome {
-        let harm = if self.options.robustness(test.uniform) == Robustness::Program { Harm::None } else { Harm::Access };
+    /// The bound range in bytes.
+    pub(super) fn range(
+        &mut self,
+        target: Target<'_>,
+        slot: Slot,
+        element: Option<Index>,
+        source: RangeSource,
+    ) -> Extent {
+        let limit = match element {
+            _ if source == RangeSource::Alias => return Extent { limit: self.alias_range(target), of_null: Some(0) },
+            Some(element) => {
+                let element = self.low_word(element);
+                self.element_range(slot, element)
+            }
+            None => self.binding_field(slot, offset_of!(Binding, range)),
+        };
+        Extent { limit, of_null: Some(NO_RANGE) }
+    }
+
+    pub(super) fn test_range(&mut self, target: Target<'_>, test: &RangeTest) -> Outcome {
+        let harm = Harm::Access;
         if let (RangeSource::ArrayLength { variable, member }, Some(outer)) = (test.source, test.outer) {
-            let bound = self.invariant(Invariant::ArrayLength { variable }, |this| {
-                let uint = this.code.builder.uint_type(32);
-                this.code.value(Op::ArrayLength, uint, &[variable.0, member])
-            });
+            let uint = self.code.builder.uint_type(32);
+            // The member's number is a literal, which takes the place of an id here.
+            let bound = self.query(target, Op::ArrayLength, uint, Some(Id(member)), |_| variable);
             let number = self.number(outer.index);
             return self.below(number, bound, harm);
         }
 
         let zero = self.uint(0);
         let element = test.element.map(|index| self.low_word(index));
-        let range = match element {
-            Some(element) => self.element_range(test.slot, element),
-            None => self.binding_field(test.slot, offset_of!(Binding, range)),
-        };
+        let Extent { limit: range, of_null } = self.range(target, test.slot, test.element, test.source);
         let mut end = self.uint(test.end);
         for &(index, stride) in &test.inner {
             let (index, stride) = (self.low_word(index), self.uint(stride));
@@ -55,7 +83,7 @@ impl Emitter<'_, '_, '_> {
             Some(outer @ Dimension { offset, stride, .. }) => {
                 let is_whole = test.end == stride && test.inner.is_empty();
                 let fitting = |this: &mut Self| this.fitting(range, outer, (!is_whole).then_some(end));
-                let bound = if element.is_none() && test.inner.is_empty() {
+                let bound = if element.is_none() && test.inner.is_empty() && test.source == RangeSource::Table {
                     self.invariant(Invariant::Fitting { range, offset, stride, end: test.end }, fitting)
                 } else {
                     fitting(self)
@@ -65,7 +93,7 @@ impl Emitter<'_, '_, '_> {
             }
         };
         outcome.facts.element = element.unwrap_or(zero);
-        outcome.failed = self.unless_null(outcome.failed, range, NO_RANGE);
+        outcome.failed = of_null.map_or(outcome.failed, |of_null| self.unless_null(outcome.failed, range, of_null));
         outcome
     }
 

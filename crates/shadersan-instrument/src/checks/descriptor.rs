@@ -3,16 +3,15 @@
 use std::mem::offset_of;
 
 use shadersan_abi::Binding;
-use shadersan_analysis::{Access, Index, Length};
+use shadersan_analysis::{Index, Length};
 use shadersan_spirv::Id;
-use shadersan_spirv::spirv::Op;
 
 use super::{Harm, Outcome};
 use crate::Slot;
 use crate::emitter::Emitter;
 
 impl Emitter<'_, '_, '_> {
-    pub(super) fn test_descriptor(&mut self, access: &Access, index: Index, length: Length) -> Outcome {
+    pub(super) fn test_descriptor(&mut self, root: Id, index: Index, length: Length) -> Outcome {
         // Only the table knows which element may stand in for a bad one, unless all may.
         let may_have_holes = |slot: &Slot| match &self.options.analysis.bindings {
             Some(bindings) => bindings
@@ -20,7 +19,7 @@ impl Emitter<'_, '_, '_> {
                 .is_some_and(|info| info.table_word.is_some() && !(info.always_valid && info.count.is_some())),
             None => true,
         };
-        let table = Slot::of(self.module, access.root).filter(may_have_holes);
+        let table = Slot::of(self.module, root).filter(may_have_holes);
         let (number, length) = (self.number(index), self.length(length));
         self.below(number, length, Harm::Descriptor(number, table))
     }
@@ -29,7 +28,6 @@ impl Emitter<'_, '_, '_> {
         let count = self.binding_field(slot, offset_of!(Binding, count));
         let Some(declared) = declared else { return count };
         let declared = self.resize(declared, 32);
-        let is_fewer = self.code.test(Op::ULessThan, &[count, declared]);
-        self.code.word(Op::Select, &[is_fewer, count, declared])
+        self.least(count, declared)
     }
 }

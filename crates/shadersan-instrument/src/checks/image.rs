@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::{Harm, Outcome, Target};
 use crate::emitter::Emitter;
 use crate::guard::derive;
-use crate::{ImageRobustness, Robustness, Witness};
+use crate::{ImageRobustness, Witness};
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn test_image(&mut self, target: Target<'_>, texture: &TextureOp, part: ImagePart) -> Outcome {
@@ -30,7 +30,7 @@ impl Emitter<'_, '_, '_> {
         };
         outcome.failed = self.unless_null(outcome.failed, outcome.facts.bound, 0);
         let is_defined = match part {
-            _ if texture.ty.dim == Dim::DimBuffer => self.options.robustness(texture.ty.sampled) == Robustness::Program,
+            _ if texture.ty.dim == Dim::DimBuffer => self.options.robustness(texture.ty.sampled).is_asked_for(),
             _ if matches!(texture.action, TextureAction::Write(_)) => true,
             ImagePart::Level(_) => self.options.images == ImageRobustness::Levels,
             _ => self.options.images != ImageRobustness::None,

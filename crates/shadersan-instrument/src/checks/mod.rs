@@ -4,13 +4,18 @@ mod array;
 mod buffer;
 mod descriptor;
 mod image;
+mod merge;
+mod opaque;
 mod query;
+mod span;
 mod tensor;
 
-use shadersan_analysis::{Access, ImagePart, Index, Test};
-use shadersan_spirv::spirv::Op;
-use shadersan_spirv::{Id, Type};
+use shadersan_analysis::{ImagePart, Index, Test};
+use shadersan_spirv::spirv::{Decoration, Op};
+use shadersan_spirv::{Id, Module, Type};
 
+pub(crate) use self::buffer::is_defined;
+pub(crate) use self::merge::Carried;
 pub(crate) use self::query::Query;
 use crate::emitter::Emitter;
 use crate::record::Facts;
@@ -43,9 +48,25 @@ pub(crate) enum Harm {
 /// The access that a test belongs to.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
-    pub access: &'a Access,
+    /// Its variable.
+    pub root: Id,
+    /// The indices from there on.
+    pub indices: &'a [Index],
     /// When its descriptor has failed a check, and so may not be asked anything.
     pub unusable: Option<Id>,
+}
+
+impl<'a> Target<'a> {
+    /// The indices that pick the descriptor.
+    fn descriptor(self, module: &Module) -> &'a [Index] {
+        &self.indices[..module.descriptor_arrays(self.root).min(self.indices.len())]
+    }
+
+    /// Whether the module says that invocations may pick different descriptors.
+    fn is_non_uniform(self, module: &Module) -> bool {
+        let mut marked = self.indices.iter().flat_map(|index| [index.id, module.inst(index.user).id(2)]);
+        marked.any(|id| module.is_decorated(id, Decoration::NonUniform))
+    }
 }
 
 /// Whether a test's witness needs [`Facts::details`].
@@ -65,13 +86,20 @@ impl Emitter<'_, '_, '_> {
     pub(crate) fn test(&mut self, target: Target<'_>, kind: Kind, test: &Test) -> Outcome {
         match *test {
             Test::Index(index, length) if kind == Kind::DescriptorIndex => {
-                self.test_descriptor(target.access, index, length)
+                self.test_descriptor(target.root, index, length)
             }
             Test::Index(index, length) => self.test_array(index, length),
-            Test::Range(ref range) => self.test_range(range),
+            Test::Range(ref range) => self.test_range(target, range),
+            Test::Span(ref span) => self.test_span(target, span),
             Test::Image(ref texture, part) => self.test_image(target, texture, part),
             Test::Tensor(test) => self.test_tensor(target, test),
         }
+    }
+
+    /// The smaller of two words.
+    fn least(&mut self, a: Id, b: Id) -> Id {
+        let is_less = self.compare(Op::ULessThan, &[a, b]);
+        self.word(Op::Select, &[is_less, a, b])
     }
 
     /// Facts with nothing but an index and a bound.

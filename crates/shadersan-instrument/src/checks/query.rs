@@ -32,7 +32,20 @@ impl<'m> Emitter<'_, '_, 'm> {
         argument: Option<Id>,
         subject: impl FnOnce(&mut FunctionWriter<'_, 'm>) -> Id,
     ) -> Id {
-        let Target { access, unusable } = target;
+        self.query_through(target, target.root, op, ty, argument, subject)
+    }
+
+    /// Like [`query`](Self::query), where `subject` starts from another variable of the same binding.
+    pub(super) fn query_through(
+        &mut self,
+        target: Target<'_>,
+        variable: Id,
+        op: Op,
+        ty: Id,
+        argument: Option<Id>,
+        subject: impl FnOnce(&mut FunctionWriter<'_, 'm>) -> Id,
+    ) -> Id {
+        let Target { root, unusable, .. } = target;
         let ask = |code: &mut FunctionWriter<'_, 'm>| {
             let operands: SmallVec<[u32; 2]> = [subject(code)].into_iter().chain(argument).map(|id| id.0).collect();
             code.value(op, ty, &operands)
@@ -45,29 +58,28 @@ impl<'m> Emitter<'_, '_, 'm> {
                 this.code.value(Op::Phi, ty, &[value.0, inside.0, zero.0, around.0])
             }
         };
-        let (Some(slot), elements @ ([] | [_])) = (Slot::of(self.module, access.root), access.descriptor(self.module))
-        else {
+        let (Some(slot), elements @ ([] | [_])) = (Slot::of(self.module, root), target.descriptor(self.module)) else {
             return emit(self);
         };
         let element = elements.first().map(|index| self.same_value(index.id));
-        let query = Query { variable: access.root, element, op, argument, unusable };
+        let query = Query { variable, element, op, argument, unusable };
         // The argument of a tensor's query is a constant, and that of a buffer's a literal.
         let is_fixed = op != Op::ImageQuerySizeLod || argument == Some(self.uint(0));
-        if is_fixed && unusable.is_none() && self.is_always_usable(slot, element) {
+        if is_fixed && unusable.is_none() && self.is_always_usable(slot, element, op) {
             self.invariant(Invariant::Query(query), emit)
         } else {
             self.once_in_block(Invariant::Query(query), emit)
         }
     }
 
-    /// Descriptors that the host cannot see need be valid only if they are used, and so need those that variables of
+    /// Descriptors that the host cannot see need be valid only if they are used, and so need images that variables of
     /// several types share.
-    fn is_always_usable(&self, slot: Slot, element: Option<Id>) -> bool {
+    fn is_always_usable(&self, slot: Slot, element: Option<Id>, op: Op) -> bool {
         let info = self.options.analysis.bindings.as_ref().and_then(|bindings| bindings.get(&slot));
         let element = element.map_or(Some(0), |element| self.constants.get(element));
         let exists = |count| element.is_some_and(|element| element < u64::from(count));
         info.is_some_and(|info| info.always_valid && info.table_word.is_some() && info.count.is_some_and(exists))
-            && !self.collected.shared_slots.contains(&slot)
+            && (op == Op::ArrayLength || !self.collected.shared_slots.contains(&slot))
     }
 
     /// `failed`, unless null descriptors are legal and `size` is what one gives.

@@ -10,7 +10,7 @@ use crate::guard::derive;
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn test_tensor(&mut self, target: Target<'_>, test: TensorTest) -> Outcome {
-        let (inst, operand) = (self.module.inst(target.access.at), target.access.operand);
+        let (inst, operand) = (self.module.inst(test.tensor.user), test.tensor.position);
         let (uint, axis) = (self.code.builder.uint_type(32), self.uint(test.axis));
         let size =
             self.query(target, Op::TensorQuerySizeARM, uint, Some(axis), |code| derive(code, inst, operand, &[]));
