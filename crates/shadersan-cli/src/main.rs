@@ -1,11 +1,18 @@
 //! The `shadersan` command.
 
 mod analyze;
+mod check;
+mod doctor;
+mod explain;
 mod input;
 mod instrument;
 mod launch;
+mod layer;
 mod output;
+mod reflect;
+mod report;
 mod run;
+mod test;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -32,6 +39,20 @@ enum Command {
     Instrument(instrument::Arguments),
     /// Say which accesses are proven and which need a check
     Analyze(analyze::Arguments),
+    /// Describe a module's entry points, resources and layouts
+    Reflect(reflect::Arguments),
+    /// Find faults in modules without running them
+    Check(check::Arguments),
+    /// Run shader tests from description files
+    Test(test::Arguments),
+    /// Merge findings files and write them as text, HTML, SARIF or JUnit
+    Report(report::Arguments),
+    /// Say what a kind of finding means, and how it is usually fixed
+    Explain(explain::Arguments),
+    /// Show what can be checked on each device, and prove it
+    Doctor(doctor::Arguments),
+    /// Install or remove the Vulkan layer for this user
+    Layer(layer::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -39,6 +60,13 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments),
         Command::Analyze(arguments) => analyze::run(&arguments),
+        Command::Reflect(arguments) => reflect::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments),
+        Command::Layer(arguments) => layer::run(&arguments),
     };
     result.unwrap_or_else(|error| {
         complain(&error);

@@ -1,0 +1,1 @@
+//! Compiles WGSL and GLSL to SPIR-V with source lines, for shadersan.

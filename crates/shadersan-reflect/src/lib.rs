@@ -1,0 +1,1 @@
+//! Reflection and static rules for SPIR-V modules.

@@ -1,0 +1,1 @@
+//! shadersan's findings, their formats and their settings.

@@ -1,0 +1,1 @@
+//! A harness for GPU regression tests under shadersan.
