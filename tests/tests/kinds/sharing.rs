@@ -1,0 +1,45 @@
+//! Accesses that share a test.
+
+use shadersan_instrument::{Module, Options, Robustness};
+use shadersan_spirv::spirv::Op;
+use shadersan_tests::{Gpu, Shader, check, pick};
+
+use crate::offline::instrument;
+use crate::over;
+
+#[test]
+fn each_site_is_reported_and_a_changed_index_is_tested_again() {
+    check(|| {
+        let gpu = Gpu::new();
+        let data = gpu.buffer(&[7_u32; 6]);
+        let text = "
+            struct Pair { uint a, b; };
+            layout(binding = 0) buffer Data { Pair pairs[]; };
+            layout(push_constant) uniform Push { uint over; };
+            void bump(inout uint i) { i += over; }
+            void main() {
+                uint i = 0;
+                pairs[i].a = 1;
+                bump(i);
+                pairs[i].a += 2;
+                pairs[i].b += 3; // error buffer-bounds access=load index=1 bound=1 // error buffer-bounds access=store
+                i += over;
+                pairs[i].a += 4; // error buffer-bounds access=load index=2 bound=2 // error buffer-bounds access=store
+            }";
+        gpu.compute_program(&Shader::inline("pairs.comp", text), &[data.storage().range(0, 12)])
+            .dispatch(&over(), [1; 3]);
+        assert_eq!(data.read::<u32>(), pick([1, 7, 9, 7, 7, 7], [7, 10, 7, 7, 7, 7]));
+    });
+}
+
+#[test]
+fn one_index_into_one_array_is_compared_once() {
+    let text = "
+        layout(binding = 0) buffer Data { uint data[]; };
+        void main() { uint i = gl_WorkGroupID.x; data[i] += 1; data[i] *= data[i]; }";
+    let options = Options { storage_buffers: Robustness::Added, ..Options::default() };
+    let checked = instrument(&Shader::inline("once.comp", text), &options);
+    let module = Module::from_words(checked.words).unwrap();
+    assert_eq!(checked.table.sites.len(), 5);
+    assert_eq!(module.instructions().filter(|inst| inst.is(Op::UGreaterThanEqual)).count(), 1);
+}
