@@ -1,0 +1,118 @@
+//! What several groups of tests share.
+
+use shadersan_tests::{Binding, Buffer, Gpu, Graphics, Program, Report, Run, Shader, Shape, Target, pick, vk};
+
+pub(crate) const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+pub(crate) const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
+
+/// How far past the last legal index a shader goes.
+pub(crate) fn past() -> u32 {
+    pick(1, 0)
+}
+
+/// Runs one workgroup with `past` pushed, and gives the words that it wrote to binding 0.
+pub(crate) fn seen<const N: usize>(gpu: &Gpu, shader: &Shader, others: &[Binding]) -> [u32; N] {
+    let seen = gpu.buffer(&[u32::MAX; N]);
+    gpu.compute_program(shader, &[&[seen.storage()], others].concat()).dispatch(&[past()], [1, 1, 1]);
+    seen.read().try_into().unwrap()
+}
+
+/// Asserts that a program has the findings that its shaders expect, and one with these facts.
+#[track_caller]
+pub(crate) fn finds(facts: &str, program: impl FnOnce()) -> Option<Report> {
+    let report = Run::new().check(program)?;
+    report.finding(facts);
+    Some(report)
+}
+
+/// `poke.comp` on a buffer of eight words, of which the first four are bound.
+pub(crate) struct Poke<'g> {
+    pub(crate) program: Program<'g>,
+    pub(crate) data: Buffer<'g>,
+    gpu: &'g Gpu,
+}
+
+impl<'g> Poke<'g> {
+    pub(crate) fn shader() -> Shader {
+        Shader::file("host/poke.comp")
+    }
+
+    pub(crate) fn new(gpu: &'g Gpu) -> Self {
+        Self::of(gpu, &Self::shader())
+    }
+
+    pub(crate) fn of(gpu: &'g Gpu, shader: &Shader) -> Self {
+        Self::made_by(gpu, |layout| gpu.compute_pipeline(layout, shader))
+    }
+
+    pub(crate) fn made_by(
+        gpu: &'g Gpu,
+        make: impl FnOnce(vk::PipelineLayout) -> shadersan_tests::Owned<'g, vk::Pipeline>,
+    ) -> Self {
+        let data = gpu.buffer(&[0_u32; 8]);
+        Self { program: gpu.program(COMPUTE, &[data.storage().range(0, 16)], make), data, gpu }
+    }
+
+    /// Binds, and dispatches once for each index.
+    pub(crate) fn record(&self, commands: vk::CommandBuffer, indices: &[u32]) {
+        self.program.bind(commands);
+        poke(self.gpu, commands, *self.program.layout, indices);
+    }
+
+    pub(crate) fn run(&self, indices: &[u32]) {
+        self.gpu.execute(|commands| self.record(commands, indices));
+    }
+
+    /// Stores to the last element and to the one past it. Only the first store may land.
+    pub(crate) fn overrun(&self) {
+        self.run(&[3, 4]);
+        assert_eq!(self.data.read::<u32>(), OVERRUN);
+    }
+}
+
+/// What [`Poke::overrun`] leaves in the buffer.
+pub(crate) const OVERRUN: [u32; 8] = [0, 0, 0, 4, 0, 0, 0, 0];
+
+/// What [`Poke::overrun`] is reported with.
+pub(crate) const OVERRUN_FACTS: &str = "index=4 bound=4 count=1 command_number=2";
+
+/// Pushes each index in turn, and dispatches whatever is bound.
+pub(crate) fn poke(gpu: &Gpu, commands: vk::CommandBuffer, layout: vk::PipelineLayout, indices: &[u32]) {
+    for index in indices {
+        unsafe { gpu.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, &index.to_ne_bytes()) };
+        unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+        gpu.barrier(commands);
+    }
+}
+
+/// `poke.vert` on the words 1 to 4. A point of instance `i` sets the one pixel to word `i`.
+pub(crate) struct Points<'g> {
+    pub(crate) program: Program<'g>,
+    pub(crate) target: Target<'g>,
+    _data: Buffer<'g>,
+}
+
+impl<'g> Points<'g> {
+    pub(crate) fn shaders() -> [Shader; 2] {
+        ["host/poke.vert", "stages/value.frag"].map(Shader::file)
+    }
+
+    pub(crate) fn new(gpu: &'g Gpu) -> Self {
+        Self::made_by(gpu, |graphics, target, layout| target.pipeline(graphics, layout))
+    }
+
+    pub(crate) fn made_by(
+        gpu: &'g Gpu,
+        make: impl FnOnce(&Graphics<'_>, &Target<'g>, vk::PipelineLayout) -> shadersan_tests::Owned<'g, vk::Pipeline>,
+    ) -> Self {
+        let (data, target, shaders) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.target(Shape::flat(1, 1)), Self::shaders());
+        let shaders = shaders.each_ref();
+        let graphics = Graphics { topology: vk::PrimitiveTopology::POINT_LIST, ..Graphics::new(&shaders) };
+        let program = gpu.program(GRAPHICS, &[data.storage()], |layout| make(&graphics, &target, layout));
+        Self { program, target, _data: data }
+    }
+
+    pub(crate) fn pixel(&self) -> u32 {
+        self.target.color.read(0)[0]
+    }
+}

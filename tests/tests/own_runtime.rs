@@ -1,0 +1,115 @@
+//! Runs the output of `shadersan instrument` with no layer and none of shadersan's crates: only the documented memory
+//! layouts, written out here, and the site table.
+
+use std::fs;
+
+use serde_json::Value;
+use shadersan_tests::{Binding, Gpu, Needs, Run, Shader, ash, shadersan, vk};
+
+const SOURCE: &str = "#version 460
+layout(local_size_x = 6) in;
+layout(push_constant) uniform Push { uint which; };
+layout(binding = 0) buffer Data { uint words[]; } buffers[2];
+void main() {
+    buffers[which].words[gl_GlobalInvocationID.x] = 7;
+    buffers[which + 1].words[0] = 8;
+}
+";
+
+const HEADER_WORDS: usize = 4;
+const RECORD_WORDS: usize = 16;
+const RECORD_SLOTS: usize = 5;
+const COMMAND: u32 = 77;
+
+fn instrument() -> (Vec<u32>, Value) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::write(path("in.spv"), bytemuck::cast_slice(Shader::inline("own.comp", SOURCE).words())).unwrap();
+    let mut command = shadersan();
+    command.args(["instrument", "--sites", "sites.json", "-o", "out.spv", "in.spv"]).current_dir(&folder);
+    assert!(command.status().unwrap().success());
+    let table = serde_json::from_slice(&fs::read(path("sites.json")).unwrap()).unwrap();
+    (bytemuck::pod_collect_to_vec(&fs::read(path("out.spv")).unwrap()), table)
+}
+
+fn number(value: &Value) -> usize {
+    value.as_u64().unwrap() as usize
+}
+
+/// The table of set 0, whose one binding has buffers with these ranges.
+fn set_table(table: &Value, ranges: &[u32]) -> Vec<u32> {
+    let [entry] = &table["bindings"].as_array().unwrap()[..] else { panic!("one binding") };
+    assert_eq!([&entry["set"], &entry["binding"]], [0, 0]);
+    let (before, fallback) = (vec![0; number(&entry["word"])], 0);
+    let binding = [ranges[0], ranges.len() as u32, before.len() as u32 + 4, fallback];
+    [&before, &binding[..], ranges].concat()
+}
+
+/// Dispatches once with `which` set to 1, and gives the records.
+fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &[u32]) -> Vec<u32> {
+    let records =
+        gpu.addressed_buffer(&vec![0_u32; HEADER_WORDS + table["sites"].as_array().unwrap().len() * RECORD_WORDS]);
+    let set_table = gpu.addressed_buffer(&set_table(table, ranges));
+    let mut slots = [0; RECORD_SLOTS];
+    slots[0] = records.address();
+    let moved_push_constants = 0;
+    let context =
+        gpu.addressed_buffer(&[&[COMMAND.into()], &slots[..], &[moved_push_constants, set_table.address()]].concat());
+
+    let offset = number(&table["context_offset"]) as u32;
+    let set = gpu.set(&[buffers]);
+    let layout = gpu.layout(&[*set.layout], offset + 8);
+    unsafe {
+        let module = gpu.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None).unwrap();
+        let module = gpu.own(module, ash::Device::destroy_shader_module);
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(*module)).layout(*layout);
+        let pipeline = gpu.compute_pipeline_from(info);
+        gpu.execute(|commands| {
+            gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, *pipeline);
+            gpu.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, *layout, 0, &[set.handle], &[]);
+            gpu.cmd_push_constants(commands, *layout, vk::ShaderStageFlags::ALL, 0, &1_u32.to_ne_bytes());
+            gpu.cmd_push_constants(
+                commands,
+                *layout,
+                vk::ShaderStageFlags::ALL,
+                offset,
+                &context.address().to_ne_bytes(),
+            );
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        });
+    }
+    records.read()
+}
+
+/// One line for each record that holds a fault.
+fn decode(table: &Value, records: &[u32]) -> Vec<String> {
+    assert_ne!(records[0], 0, "the header says that nothing faulted");
+    let sites = table["sites"].as_array().unwrap().iter().zip(records[HEADER_WORDS..].chunks(RECORD_WORDS));
+    let faults = sites.filter_map(|(site, record)| {
+        let &[index, bound, command, _element, invocation, _, _, _index_high, count, ..] = record else { panic!() };
+        (count > 0).then(|| {
+            assert!(site["witness"] == "index32" && command == COMMAND && invocation < 6, "{site} {record:?}");
+            format!("{} on line {}: {index} of {bound}, {count} times", site["kind"].as_str().unwrap(), site["line"])
+        })
+    });
+    faults.collect()
+}
+
+#[test]
+fn a_host_of_its_own_decodes_the_faults() {
+    let report = Run::new().bare().report(|| {
+        let gpu = Needs::vulkan(2)
+            .core(|it| it.shader_storage_buffer_array_dynamic_indexing(true))
+            .features(vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true))
+            .gpu();
+        let (words, table) = instrument();
+        assert_eq!([&table["format"], &table["moved_push_bytes"]], [1, 0]);
+        let data = gpu.buffer(&[0_u32; 8]);
+        let buffers = Binding::array([data.storage(), data.storage().range(0, 20)]);
+        let faults = decode(&table, &dispatch(&gpu, &words, &table, buffers, &[32, 20]));
+        assert_eq!(faults, ["buffer-bounds on line 6: 5 of 5, 1 times", "descriptor-index on line 7: 2 of 2, 6 times"]);
+        assert_eq!(data.read::<u32>(), [7, 7, 7, 7, 7, 0, 0, 0]);
+    });
+    report.inspect(|report| report.assert_finished());
+}
