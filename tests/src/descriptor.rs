@@ -22,6 +22,8 @@ pub struct Binding {
     count: u32,
     flags: vk::DescriptorBindingFlags,
     elements: Vec<Resource>,
+    samplers: Vec<vk::Sampler>,
+    stages: vk::ShaderStageFlags,
 }
 
 impl Binding {
@@ -31,7 +33,14 @@ impl Binding {
 
     /// Descriptors that nothing is written to.
     pub fn unwritten(ty: vk::DescriptorType, count: u32) -> Self {
-        Self { ty, count, flags: vk::DescriptorBindingFlags::empty(), elements: Vec::new() }
+        Self {
+            ty,
+            count,
+            flags: vk::DescriptorBindingFlags::empty(),
+            elements: Vec::new(),
+            samplers: Vec::new(),
+            stages: vk::ShaderStageFlags::ALL,
+        }
     }
 
     /// A buffer descriptor from its parts, which may be null.
@@ -77,6 +86,16 @@ impl Binding {
         Self { flags, ..self }
     }
 
+    /// Shows it to these stages only.
+    pub fn stages(self, stages: vk::ShaderStageFlags) -> Self {
+        Self { stages, ..self }
+    }
+
+    /// Gives the layout an immutable sampler for each descriptor.
+    pub fn immutable(self, samplers: &[vk::Sampler]) -> Self {
+        Self { samplers: samplers.to_vec(), ..self }
+    }
+
     /// Binds only these bytes of each buffer.
     pub fn range(mut self, offset: u64, range: u64) -> Self {
         for element in &mut self.elements {
@@ -120,17 +139,18 @@ pub struct Set<'g> {
 }
 
 impl Gpu {
-    /// A layout whose bindings are numbered from 0 and seen by all stages.
+    /// A layout whose bindings are numbered from 0.
     pub fn set_layout(
         &self,
         bindings: &[Binding],
         mut flags: vk::DescriptorSetLayoutCreateFlags,
     ) -> Owned<'_, vk::DescriptorSetLayout> {
         let describe = |(number, binding): (u32, &Binding)| {
-            let is_attachment = binding.ty == vk::DescriptorType::INPUT_ATTACHMENT;
-            let stages = if is_attachment { vk::ShaderStageFlags::FRAGMENT } else { vk::ShaderStageFlags::ALL };
-            let described = vk::DescriptorSetLayoutBinding::default().binding(number).stage_flags(stages);
-            described.descriptor_type(binding.ty).descriptor_count(binding.count)
+            let described = vk::DescriptorSetLayoutBinding::default().binding(number).stage_flags(binding.stages);
+            let p_immutable_samplers = binding.samplers.first().map_or(std::ptr::null(), |_| binding.samplers.as_ptr());
+            vk::DescriptorSetLayoutBinding { p_immutable_samplers, ..described }
+                .descriptor_type(binding.ty)
+                .descriptor_count(binding.count)
         };
         let described: Vec<_> = (0..).zip(bindings).map(describe).collect();
         if bindings.iter().any(Binding::is_update_after_bind) {
@@ -148,7 +168,11 @@ impl Gpu {
 
     /// A set of such a layout, written.
     pub fn set(&self, bindings: &[Binding]) -> Set<'_> {
-        let layout = self.set_layout(bindings, Default::default());
+        self.set_of(self.set_layout(bindings, Default::default()), bindings)
+    }
+
+    /// A set of any layout that has these bindings, written.
+    pub fn set_of<'g>(&'g self, layout: Owned<'g, vk::DescriptorSetLayout>, bindings: &[Binding]) -> Set<'g> {
         let size =
             |binding: &Binding| vk::DescriptorPoolSize { ty: binding.ty, descriptor_count: binding.count.max(1) };
         let sizes: Vec<_> = bindings.iter().map(size).collect();

@@ -16,6 +16,7 @@ pub struct Needs {
     features: Vec<Box<dyn vk::ExtendsDeviceCreateInfo>>,
     extensions: Vec<&'static CStr>,
     instance_extensions: Vec<&'static CStr>,
+    layers: Vec<&'static CStr>,
     entry: Option<ash::Entry>,
 }
 
@@ -28,6 +29,7 @@ impl Needs {
             features: Vec::new(),
             extensions: Vec::new(),
             instance_extensions: Vec::new(),
+            layers: Vec::new(),
             entry: None,
         }
     }
@@ -55,6 +57,12 @@ impl Needs {
         self
     }
 
+    /// Turns on a layer.
+    pub fn layer(mut self, name: &'static CStr) -> Self {
+        self.layers.push(name);
+        self
+    }
+
     /// Goes through this entry, such as a wrapped one.
     pub fn entry(self, entry: ash::Entry) -> Self {
         Self { entry: Some(entry), ..self }
@@ -68,6 +76,10 @@ impl Needs {
         let application = vk::ApplicationInfo::default().api_version(self.api);
         let names = pointers(&self.instance_extensions);
         let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&names);
+        let layers = pointers(&self.layers);
+        let mut validation = vk::ValidationFeaturesEXT::default()
+            .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+        let info = info.enabled_layer_names(&layers).push_next(&mut validation);
         let instance = supported(unsafe { entry.create_instance(&info, None) });
 
         let physical = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
@@ -126,6 +138,15 @@ impl Gpu {
         self.queue.lock().unwrap()
     }
 
+    /// A device command by name, for aliases and for what `ash` lacks.
+    ///
+    /// # Safety
+    /// `F` is the type of that command's pointer.
+    pub unsafe fn function<F: Copy>(&self, name: &CStr) -> F {
+        let function = unsafe { self.instance.get_device_proc_addr(self.handle(), name.as_ptr()) };
+        unsafe { std::mem::transmute_copy(&function.unwrap_or_else(|| panic!("the device lacks {name:?}"))) }
+    }
+
     /// Takes charge of an object: `gpu.own(fence, ash::Device::destroy_fence)`.
     pub fn own<T: Copy + Send + Sync + 'static>(
         &self,
@@ -179,6 +200,15 @@ impl<'g, T: Copy> Owned<'g, T> {
     /// For an object of an extension. [`Gpu::own`] serves the core ones.
     pub fn new(handle: T, destroy: impl Fn(T) + Send + Sync + 'g) -> Self {
         Self { handle, destroy: Box::new(destroy) }
+    }
+}
+
+impl<'g, T: Copy + Send + Sync + 'g> Owned<'g, T> {
+    /// Keeps `others` until this has been destroyed.
+    #[must_use]
+    pub fn keeping(self, others: impl Send + Sync + 'g) -> Self {
+        let (handle, in_order) = (*self, (self, others));
+        Self::new(handle, move |_| _ = &in_order)
     }
 }
 

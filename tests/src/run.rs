@@ -178,7 +178,6 @@ impl Run {
             command.arg("--json").arg(path("findings")).arg("--stats").arg(path("stats")).arg("--").arg(this);
         }
         command.args([test, "--exact", "--nocapture", "--include-ignored"]).env(FOLDER, folder.path());
-        command.env("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");
         command.env("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error,warn");
         command.env("VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING", "false");
         let output = command.envs(self.variables.iter().cloned()).output().unwrap();

@@ -1,6 +1,8 @@
 //! Runs the output of `shadersan instrument` with no layer and none of shadersan's crates: only the documented memory
 //! layouts, written out here, and the site table.
 
+#![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
+
 use std::fs;
 
 use serde_json::Value;

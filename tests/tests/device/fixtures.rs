@@ -1,6 +1,6 @@
 //! What several groups of tests share.
 
-use shadersan_tests::{Binding, Buffer, Gpu, Graphics, Program, Report, Run, Shader, Shape, Target, pick, vk};
+use shadersan_tests::{Binding, Buffer, Gpu, Graphics, Owned, Program, Report, Run, Shader, Shape, Target, pick, vk};
 
 pub(crate) const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 pub(crate) const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
@@ -45,10 +45,7 @@ impl<'g> Poke<'g> {
         Self::made_by(gpu, |layout| gpu.compute_pipeline(layout, shader))
     }
 
-    pub(crate) fn made_by(
-        gpu: &'g Gpu,
-        make: impl FnOnce(vk::PipelineLayout) -> shadersan_tests::Owned<'g, vk::Pipeline>,
-    ) -> Self {
+    pub(crate) fn made_by(gpu: &'g Gpu, make: impl FnOnce(vk::PipelineLayout) -> Owned<'g, vk::Pipeline>) -> Self {
         let data = gpu.buffer(&[0_u32; 8]);
         Self { program: gpu.program(COMPUTE, &[data.storage().range(0, 16)], make), data, gpu }
     }
@@ -103,16 +100,43 @@ impl<'g> Points<'g> {
 
     pub(crate) fn made_by(
         gpu: &'g Gpu,
-        make: impl FnOnce(&Graphics<'_>, &Target<'g>, vk::PipelineLayout) -> shadersan_tests::Owned<'g, vk::Pipeline>,
+        make: impl FnOnce(&Graphics<'_>, &Target<'g>, vk::PipelineLayout) -> Owned<'g, vk::Pipeline>,
     ) -> Self {
         let (data, target, shaders) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.target(Shape::flat(1, 1)), Self::shaders());
         let shaders = shaders.each_ref();
-        let graphics = Graphics { topology: vk::PrimitiveTopology::POINT_LIST, ..Graphics::new(&shaders) };
+        let graphics = Self::graphics(&shaders);
         let program = gpu.program(GRAPHICS, &[data.storage()], |layout| make(&graphics, &target, layout));
         Self { program, target, _data: data }
+    }
+
+    pub(crate) fn graphics<'a>(shaders: &'a [&'a Shader]) -> Graphics<'a> {
+        Graphics { topology: vk::PrimitiveTopology::POINT_LIST, ..Graphics::new(shaders) }
+    }
+
+    /// Binds, and draws once for each instance.
+    pub(crate) fn record(&self, gpu: &Gpu, commands: vk::CommandBuffer, instances: &[u32]) {
+        self.program.bind(commands);
+        instances.iter().for_each(|&instance| unsafe { gpu.cmd_draw(commands, 1, 1, 0, instance) });
+    }
+
+    /// Loads from past the end, and then from the last element.
+    pub(crate) fn overrun(&self, gpu: &Gpu) {
+        self.target.render(|commands| self.record(gpu, commands, &[4, 3]));
+        assert_eq!(self.pixel(), 4);
     }
 
     pub(crate) fn pixel(&self) -> u32 {
         self.target.color.read(0)[0]
     }
+}
+
+/// Prints bytes for a later run of the same test.
+pub(crate) fn hand_over(bytes: &[u8]) {
+    println!("\nhanded over: {}", serde_json::to_string(bytes).unwrap());
+}
+
+/// What a run gave to [`hand_over`].
+pub(crate) fn handed_over(report: &Report) -> Vec<u8> {
+    report.assert_finished();
+    serde_json::from_str(report.stdout.lines().find_map(|line| line.strip_prefix("handed over: ")).unwrap()).unwrap()
 }

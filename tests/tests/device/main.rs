@@ -3,10 +3,17 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
 
 mod arrays;
+mod binding;
 mod buffers;
 mod descriptors;
 mod doors;
 mod fixtures;
 mod harness;
+mod pipelines;
+mod push_constants;
+mod recording;
 mod robustness;
+mod scale;
+mod shader_objects;
 mod stages;
+mod waiting;

@@ -1,0 +1,105 @@
+//! The program's push constants, which share their bytes with the address of the context.
+
+use shadersan_tests::{Gpu, Graphics, Run, Shader, Shape, vk};
+
+use crate::fixtures::{COMPUTE, GRAPHICS, Poke, finds};
+
+fn push(
+    gpu: &Gpu,
+    commands: vk::CommandBuffer,
+    layout: vk::PipelineLayout,
+    stages: vk::ShaderStageFlags,
+    word: u32,
+    values: &[u32],
+) {
+    unsafe { gpu.cmd_push_constants(commands, layout, stages, word * 4, bytemuck::cast_slice(values)) };
+}
+
+/// The constants are pushed before the pipeline is bound, and then changed in part.
+#[test]
+fn a_block_that_takes_every_byte() {
+    let program = || {
+        let gpu = Gpu::new();
+        let (data, words) = (gpu.buffer(&[0_u32; 2]), gpu.limits.max_push_constants_size / 4);
+        let set = gpu.set(&[data.storage()]);
+        let (layout, all) = (gpu.layout(&[*set.layout], words * 4), vk::ShaderStageFlags::ALL);
+        let pipeline =
+            gpu.compute_pipeline(*layout, &Shader::file("host/full-push.comp").define(&format!("WORDS={words}")));
+        gpu.execute(|commands| {
+            push(&gpu, commands, *layout, all, 0, &(0..words).collect::<Vec<_>>());
+            unsafe { gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline) };
+            unsafe { gpu.cmd_bind_descriptor_sets(commands, COMPUTE, *layout, 0, &[set.handle], &[]) };
+            for (word, values) in [(1, &[2][..]), (0, &[1, words - 2]), (0, &[2])] {
+                push(&gpu, commands, *layout, all, word, values);
+                unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+                gpu.barrier(commands);
+                push(&gpu, commands, *layout, all, words - 1, &[1000]);
+            }
+        });
+        assert_eq!(data.read::<u32>(), [words - 1 + 2, 1000 + words - 2]);
+    };
+    Run::new().check(program);
+    Run::new().branch().audit().check(program);
+}
+
+/// A shader with no checks reads the last bytes, which a checked shader's context has taken since they were pushed.
+#[test]
+fn the_last_bytes_survive_a_checked_dispatch() {
+    let text = "layout(push_constant) uniform Push { layout(offset = LAST) uint last; };
+        layout(location = 0) out uint color;
+        void main() { color = last; }";
+    finds("index=4 count=1", || {
+        let gpu = Gpu::new();
+        let (poke, target, bytes) =
+            (Poke::new(&gpu), gpu.target(Shape::flat(1, 1)), gpu.limits.max_push_constants_size);
+        let (layout, all) = (gpu.layout(&[*poke.program.set.layout], bytes), vk::ShaderStageFlags::ALL);
+        let compute = gpu.compute_pipeline(*layout, &Poke::shader());
+        let fragment = Shader::inline("last.frag", text).define(&format!("LAST={}", bytes - 4));
+        let graphics = target.pipeline(&Graphics::new(&[&Shader::file("stages/cover.vert"), &fragment]), *layout);
+        gpu.execute(|commands| unsafe {
+            push(&gpu, commands, *layout, all, bytes / 4 - 1, &[77]);
+            gpu.cmd_bind_pipeline(commands, COMPUTE, *compute);
+            gpu.cmd_bind_pipeline(commands, GRAPHICS, *graphics);
+            gpu.cmd_bind_descriptor_sets(commands, COMPUTE, *layout, 0, &[poke.program.set.handle], &[]);
+            crate::fixtures::poke(&gpu, commands, *layout, &[4]);
+            target.record_pass(commands, vk::SubpassContents::INLINE, || gpu.cmd_draw(commands, 3, 1, 0, 0));
+        });
+        assert_eq!(target.color.read::<u32>(0), [77]);
+    });
+}
+
+/// Compute and fragment shaders keep different values in the same bytes, though both are pushed first.
+#[test]
+fn stages_keep_their_own_values() {
+    let text = "layout(push_constant) uniform Push { uint index; };
+        layout(binding = 0) readonly buffer Data { uint data[]; };
+        layout(location = 0) out uint color;
+        void main() { color = 100 * index + data[index]; }";
+    Run::new().check(|| {
+        let gpu = Gpu::new();
+        let (data, target) = (gpu.buffer(&[0_u32, 7, 0, 0]), gpu.target(Shape::flat(1, 1)));
+        let set = gpu.set(&[data.storage()]);
+        let stages = [vk::ShaderStageFlags::COMPUTE, vk::ShaderStageFlags::FRAGMENT];
+        let [for_compute, for_fragment] = stages.map(|stage_flags| {
+            let ranges = [vk::PushConstantRange { stage_flags, offset: 0, size: 4 }];
+            gpu.layout_from(
+                &vk::PipelineLayoutCreateInfo::default().set_layouts(&[*set.layout]).push_constant_ranges(&ranges),
+            )
+        });
+        let compute = gpu.compute_pipeline(*for_compute, &Poke::shader().define("CLEAN"));
+        let shaders = [&Shader::file("stages/cover.vert"), &Shader::inline("own.frag", text)];
+        let graphics = target.pipeline(&Graphics::new(&shaders), *for_fragment);
+        gpu.execute(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, COMPUTE, *compute);
+            gpu.cmd_bind_descriptor_sets(commands, COMPUTE, *for_compute, 0, &[set.handle], &[]);
+            push(&gpu, commands, *for_compute, stages[0], 0, &[3]);
+            gpu.cmd_bind_pipeline(commands, GRAPHICS, *graphics);
+            gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *for_fragment, 0, &[set.handle], &[]);
+            push(&gpu, commands, *for_fragment, stages[1], 0, &[1]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+            gpu.barrier(commands);
+            target.record_pass(commands, vk::SubpassContents::INLINE, || gpu.cmd_draw(commands, 3, 1, 0, 0));
+        });
+        assert_eq!((data.read::<u32>(), target.color.read::<u32>(0)), (vec![0, 7, 0, 4], vec![107]));
+    });
+}

@@ -1,0 +1,204 @@
+//! The ways to submit and to wait, and the ways for a program to end.
+
+use std::process::Command;
+
+use shadersan_tests::ash::{self, khr};
+use shadersan_tests::{Gpu, Needs, Owned, Run, vk};
+
+use crate::binding::aliases;
+use crate::fixtures::{OVERRUN_FACTS, Poke, finds};
+
+fn signal(process: libc::pid_t, signal: libc::c_int) -> ! {
+    unsafe { libc::kill(process, signal) };
+    loop {
+        std::thread::park();
+    }
+}
+
+/// The process is killed as soon as `wait` returns, so the fault must have been read within it.
+fn is_read_by(wait: impl Fn(&Gpu, vk::CommandBuffer)) {
+    let report = Run::new().report(|| {
+        let gpu = Needs::vulkan(3)
+            .extension(khr::timeline_semaphore::NAME)
+            .extension(khr::synchronization2::NAME)
+            .features(vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true))
+            .features(vk::PhysicalDeviceVulkan13Features::default().synchronization2(true))
+            .gpu();
+        let poke = Poke::new(&gpu);
+        let commands = gpu.record(|commands| poke.record(commands, &[3, 4]));
+        wait(&gpu, commands.handle);
+        signal(std::process::id().cast_signed(), libc::SIGKILL);
+    });
+    let Some(report) = report else { return };
+    report.finding(OVERRUN_FACTS);
+    assert_eq!(report.status, Some(128 + libc::SIGKILL), "{report}");
+}
+
+fn timeline(gpu: &Gpu) -> Owned<'_, vk::Semaphore> {
+    let mut ty = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+    let semaphore = unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut ty), None) };
+    gpu.own(semaphore.unwrap(), ash::Device::destroy_semaphore)
+}
+
+/// Submits work that waits for the value 1 and signals 2. Only afterwards does the host signal 1.
+fn submit_on_timeline(gpu: &Gpu, commands: vk::CommandBuffer, submit: vk::PFN_vkQueueSubmit2) -> vk::Semaphore {
+    let semaphore = **std::mem::ManuallyDrop::new(timeline(gpu));
+    let at = |value| {
+        [vk::SemaphoreSubmitInfo::default()
+            .semaphore(semaphore)
+            .value(value)
+            .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)]
+    };
+    let (before, after, buffers) = (at(1), at(2), [vk::CommandBufferSubmitInfo::default().command_buffer(commands)]);
+    let info = vk::SubmitInfo2::default().wait_semaphore_infos(&before).signal_semaphore_infos(&after);
+    unsafe { submit(*gpu.queue(), 1, &info.command_buffer_infos(&buffers), vk::Fence::null()) }.result().unwrap();
+    assert_eq!(unsafe { gpu.get_semaphore_counter_value(semaphore) }, Ok(0));
+    unsafe { gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(semaphore).value(1)) }.unwrap();
+    semaphore
+}
+
+#[test]
+fn waiting_for_either_of_two_fences() {
+    is_read_by(|gpu, commands| {
+        let fences = [gpu.fence(), gpu.fence()];
+        gpu.submit(&[commands], *fences[1]);
+        unsafe { gpu.wait_for_fences(&[*fences[0], *fences[1]], false, u64::MAX) }.unwrap();
+    });
+}
+
+#[test]
+fn polling_a_fence() {
+    is_read_by(|gpu, commands| {
+        let fence = gpu.fence();
+        gpu.submit(&[commands], *fence);
+        while !unsafe { gpu.get_fence_status(*fence) }.unwrap() {
+            std::thread::yield_now();
+        }
+    });
+}
+
+#[test]
+fn the_fence_of_a_later_empty_submission() {
+    is_read_by(|gpu, commands| {
+        let fence = gpu.fence();
+        gpu.submit(&[commands], vk::Fence::null());
+        unsafe { gpu.queue_submit(*gpu.queue(), &[], *fence) }.unwrap();
+        gpu.wait(*fence);
+    });
+}
+
+#[test]
+fn an_idle_queue_and_an_idle_device() {
+    is_read_by(|gpu, commands| {
+        gpu.submit(&[commands], vk::Fence::null());
+        unsafe { gpu.queue_wait_idle(*gpu.queue()) }.unwrap();
+    });
+    is_read_by(|gpu, commands| {
+        gpu.submit(&[commands], vk::Fence::null());
+        unsafe { gpu.device_wait_idle() }.unwrap();
+    });
+}
+
+#[test]
+fn waiting_for_a_timeline_by_both_names() {
+    for name in 0..2 {
+        is_read_by(|gpu, commands| {
+            let semaphores = [submit_on_timeline(gpu, commands, aliases(gpu, "vkQueueSubmit2")[name])];
+            let wait: vk::PFN_vkWaitSemaphores = aliases(gpu, "vkWaitSemaphores")[name];
+            let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&[2]);
+            unsafe { wait(gpu.handle(), &info, u64::MAX) }.result().unwrap();
+        });
+    }
+}
+
+#[test]
+fn polling_a_timeline_by_both_names() {
+    for name in 0..2 {
+        is_read_by(|gpu, commands| {
+            let (semaphore, mut value) = (submit_on_timeline(gpu, commands, gpu.fp_v1_3().queue_submit2), 0);
+            let poll: vk::PFN_vkGetSemaphoreCounterValue = aliases(gpu, "vkGetSemaphoreCounterValue")[name];
+            while value < 2 {
+                unsafe { poll(gpu.handle(), semaphore, &mut value) }.result().unwrap();
+                std::thread::yield_now();
+            }
+        });
+    }
+}
+
+/// The second submission cannot run until the host signals, so a wait of ours for it would never end.
+#[test]
+fn a_wait_for_earlier_work_does_not_wait_for_later_work() {
+    finds("index=4 count=2", || {
+        let gpu =
+            Needs::vulkan(2).features(vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true)).gpu();
+        let (poke, gate, fences) = (Poke::new(&gpu), timeline(&gpu), [gpu.fence(), gpu.fence()]);
+        let [first, second] = [0; 2].map(|_| gpu.record(|commands| poke.record(commands, &[4])));
+        gpu.submit(&[first.handle], *fences[0]);
+        let (mut values, gates, buffers) =
+            (vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]), [*gate], [second.handle]);
+        let info = vk::SubmitInfo::default()
+            .wait_semaphores(&gates)
+            .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]);
+        unsafe { gpu.queue_submit(*gpu.queue(), &[info.command_buffers(&buffers).push_next(&mut values)], *fences[1]) }
+            .unwrap();
+        gpu.wait(*fences[0]);
+        assert_eq!(unsafe { gpu.wait_for_fences(&[*fences[1]], true, 0) }, Err(vk::Result::TIMEOUT));
+        unsafe { gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(*gate).value(1)) }.unwrap();
+        gpu.wait(*fences[1]);
+    });
+}
+
+#[test]
+fn two_instances_with_a_device_each() {
+    let report = finds("index=4 count=3", || {
+        let (first, second) = (Gpu::new(), Gpu::new());
+        let survivor = Poke::new(&second);
+        Poke::new(&first).overrun();
+        survivor.overrun();
+        drop(first);
+        survivor.overrun();
+    });
+    report.inspect(|report| assert_eq!(report.stat("devices"), 2));
+}
+
+/// The program learns from its own buffer that the work is done, and never asks Vulkan.
+#[test]
+fn an_exit_with_no_wait_and_no_clean_up() {
+    let report = Run::new().unvalidated().report(|| {
+        let gpu = Gpu::new();
+        let poke = Poke::new(&gpu);
+        let commands = gpu.record(|commands| poke.record(commands, &[4, 3]));
+        gpu.submit(&[commands.handle], vk::Fence::null());
+        while poke.data.read::<u32>()[3] == 0 {
+            std::thread::yield_now();
+        }
+        std::process::exit(0);
+    });
+    report.inspect(|report| report.assert_as_expected());
+}
+
+#[test]
+fn a_signal_to_the_launcher_reaches_the_program() {
+    let report = Run::new().report(|| {
+        let gpu = Gpu::new();
+        Poke::new(&gpu).overrun();
+        signal(std::os::unix::process::parent_id().cast_signed(), libc::SIGTERM);
+    });
+    let Some(report) = report else { return };
+    report.finding(OVERRUN_FACTS);
+    assert_eq!(report.status, Some(128 + libc::SIGTERM), "{report}");
+}
+
+/// The run starts itself twice more.
+#[test]
+fn the_findings_of_child_processes_are_gathered() {
+    const NESTED: &str = "SHADERSAN_TEST_NESTED";
+    let report = finds("index=4 count=3", || {
+        Poke::new(&Gpu::new()).overrun();
+        for _ in (0..2).filter(|_| std::env::var_os(NESTED).is_none()) {
+            let mut again = Command::new(std::env::current_exe().unwrap());
+            assert!(again.args(std::env::args().skip(1)).env(NESTED, "1").status().unwrap().success());
+        }
+    });
+    report.inspect(|report| assert_eq!(report.stats.len(), 3));
+}
