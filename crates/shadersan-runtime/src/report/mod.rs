@@ -1,11 +1,8 @@
 //! Findings, and how they reach a person or a launcher.
 
-mod finding;
 pub mod journal;
 pub(crate) mod messenger;
 pub(crate) mod sink;
-mod text;
 
-pub use finding::{Finding, Findings, Stats};
+pub use shadersan_report::{Finding, FindingKind, Findings, Stats, location, printable, render};
 pub use sink::findings;
-pub use text::{location, printable, render};

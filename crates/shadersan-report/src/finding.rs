@@ -7,15 +7,16 @@ use serde::{Deserialize, Serialize};
 use shadersan_abi::Record;
 use shadersan_instrument::{Fault, Kind, Operation, Place, Severity, Site, SiteTable, Stage, Tally};
 
+use crate::FindingKind;
+
 /// The faults of one site, with the facts of the first; or a notice that something went unchecked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Finding {
     /// How bad it is.
     pub severity: Severity,
     /// What went wrong. A notice about a whole shader or device has none.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub kind: Option<Kind>,
+    pub kind: Option<FindingKind>,
     /// One sentence for a person.
     pub message: String,
     /// Whether the analysis had proven the site, so that the fault is shadersan's own bug too.
@@ -54,6 +55,21 @@ pub struct Finding {
     /// The pipeline's debug name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<String>,
+    /// A second place that has a part in it, such as the other access of a race.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub related: Option<Place>,
+    /// More for a person, such as a byte map or a host backtrace. Each may have several lines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The instructions around the site, if the module has no lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disassembly: Option<String>,
+    /// Why it does not count: the reason of the suppression that covers it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppressed: Option<String>,
+    /// Whether it does not count because the baseline has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub baseline: bool,
 }
 
 impl Finding {
@@ -75,14 +91,29 @@ impl Finding {
             command_buffer: None,
             labels: Vec::new(),
             pipeline: None,
+            related: None,
+            notes: Vec::new(),
+            disassembly: None,
+            suppressed: None,
+            baseline: false,
         }
+    }
+
+    /// Whether a suppression or the baseline keeps it from counting.
+    pub fn is_silenced(&self) -> bool {
+        self.suppressed.is_some() || self.baseline
+    }
+
+    /// Whether it fails a run: an error does, and under `strict` anything does.
+    pub fn fails(&self, strict: bool) -> bool {
+        !self.is_silenced() && (strict || self.severity == Severity::Error)
     }
 
     /// The finding in a site's record, if it holds one. `module` is that of the site table.
     pub fn of_record(module: &str, site: &Site, record: &Record) -> Option<Self> {
         let fault = site.fault(record)?;
         let message = site.message(&fault);
-        let (severity, kind, audit) = (site.severity, Some(site.kind), site.audit);
+        let (severity, kind, audit) = (site.severity, Some(site.kind.into()), site.audit);
         Some(Self {
             severity,
             kind,
@@ -103,7 +134,7 @@ impl Finding {
         let notice = |((kind, reason), (place, sites)): ((Kind, &String), (&Place, usize))| {
             let what = if sites == 1 { "an access is".to_owned() } else { format!("{sites} accesses are") };
             let notice = Self::notice(format!("{what} not checked: {reason}"));
-            Self { kind: Some(kind), module: Some(table.module.clone()), place: place.clone(), ..notice }
+            Self { kind: Some(kind.into()), module: Some(table.module.clone()), place: place.clone(), ..notice }
         };
         causes.into_iter().map(notice).collect()
     }
@@ -113,10 +144,10 @@ impl Finding {
 #[derive(PartialEq, Eq, Hash)]
 struct Identity {
     severity: Severity,
-    kind: Option<Kind>,
+    kind: Option<FindingKind>,
     audit: bool,
     site: (Option<String>, Option<u32>, Option<Stage>, Option<Operation>),
-    /// Only a notice's, since a fault's holds its witness.
+    /// Left out for a fault that happened, whose message holds its witness.
     message: Option<String>,
 }
 
@@ -132,7 +163,7 @@ impl Findings {
     pub fn add(&mut self, finding: Finding) -> (usize, bool) {
         let Finding { severity, kind, audit, ref place, .. } = finding;
         let site = (finding.module.clone(), place.word, place.stage, place.access);
-        let message = (severity == Severity::Notice).then(|| finding.message.clone());
+        let message = (severity == Severity::Notice || finding.fault.count.is_none()).then(|| finding.message.clone());
         let at = *self.places.entry(Identity { severity, kind, audit, site, message }).or_insert(self.all.len());
         let Some(earlier) = self.all.get_mut(at) else {
             self.all.push(finding);

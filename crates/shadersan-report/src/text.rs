@@ -2,15 +2,23 @@
 
 use std::fmt::Write;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use shadersan_instrument::{Place, Severity};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use shadersan_instrument::{Kind, Operation, Place, Severity};
 
-use super::Finding;
+use crate::Finding;
 
 /// A name from a shader or a program, with anything that would steer a terminal spelled out.
 pub fn printable(text: &str) -> String {
-    let spell = |c: char| if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.to_string() };
+    // The marks of direction would reorder what is around them, and XML has no place for the last two.
+    let is_special = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    let is_plain = |c: char| c == '\t' || !(c.is_control() || is_special(c));
+    let spell = |c: char| if is_plain(c) { c.to_string() } else { c.escape_default().to_string() };
     text.chars().map(spell).collect()
+}
+
+/// [`printable`], but line breaks stay.
+pub(crate) fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// Where a site is, in a few words: its file and line, or else its word.
@@ -33,23 +41,37 @@ pub fn render(finding: &Finding) -> String {
     if let Some(kind) = finding.kind {
         title = title.id(kind.name());
     }
-    let mut group = Group::with_title(title);
-    let file = printable(place.file.as_deref().unwrap_or("shader"));
-    let source = place.source.clone().or_else(|| read_line(place)).map(|line| printable(&line));
-    match (place.line, source.as_deref().filter(|line| !line.trim().is_empty())) {
-        (Some(number), Some(line)) => {
-            let indent = line.len() - line.trim_start().len();
-            let column = place.column.and_then(|column| line.char_indices().nth(column.checked_sub(1)? as usize));
-            let start = column.map_or(indent, |(start, _)| start.max(indent));
-            let marker = AnnotationKind::Primary.span(start..start);
-            group = group.element(Snippet::source(line).line_start(number as usize).path(file).annotation(marker));
-        }
-        (Some(number), None) => group = group.element(Origin::path(file).line(number as usize)),
-        (None, _) => {}
+    let mut group = Group::with_title(title).elements(excerpt(place, None));
+    if let Some(related) = &finding.related {
+        let label = match related.access {
+            Some(Operation::Load) => "the other load",
+            Some(Operation::Store) => "the other store",
+            _ => "the other access",
+        };
+        let by_word = || Some(note(&format!("{label} is at {}", location(related)?)));
+        group = group.elements(excerpt(related, Some(label)).or_else(by_word));
     }
-    let notes = [binding(finding), occurrence(finding), shader(finding), remark(finding)];
-    let notes = notes.into_iter().flatten().map(|note| Level::NOTE.no_name().message(printable(&note)));
-    Renderer::styled().render(&[group.elements(notes)])
+    let facts = [binding(finding), occurrence(finding), shader(finding), remark(finding)];
+    let facts = facts.into_iter().flatten().map(|fact| note(&printable(&fact)));
+    Renderer::styled().render(&[group.elements(facts).elements(finding.notes.iter().map(|text| note(text)))])
+}
+
+fn note(text: &str) -> Element<'static> {
+    Level::NOTE.no_name().message(printable_lines(text)).into()
+}
+
+/// A place's line with a mark at its column, or at least its file and line.
+fn excerpt(place: &Place, label: Option<&'static str>) -> Option<Element<'static>> {
+    let (file, number) = (printable(place.file.as_deref().unwrap_or("shader")), place.line? as usize);
+    let source = place.source.clone().or_else(|| read_line(place)).map(|line| printable(&line));
+    let Some(line) = source.filter(|line| !line.trim().is_empty()) else {
+        return label.is_none().then(|| Origin::path(file).line(number).into());
+    };
+    let indent = line.len() - line.trim_start().len();
+    let column = place.column.and_then(|column| line.char_indices().nth(column.checked_sub(1)? as usize));
+    let start = column.map_or(indent, |(start, _)| start.max(indent));
+    let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
+    Some(Snippet::source(line).line_start(number).path(file).annotation(kind.span(start..start).label(label)).into())
 }
 
 fn read_line(place: &Place) -> Option<String> {
@@ -109,9 +131,12 @@ fn shader(finding: &Finding) -> Option<String> {
 }
 
 fn remark(finding: &Finding) -> Option<String> {
-    let remark = match finding.severity {
+    let remark = match (finding.severity, finding.kind?.check()?, finding.place.access) {
         _ if finding.audit => "the analysis had proven this site, so this is a bug in shadersan too",
-        Severity::Warning => "the program's robustness makes this defined, so its result was left alone",
+        (Severity::Warning, Kind::ImageBounds, Some(Operation::Store)) => "this is defined: the store has no effect",
+        (Severity::Warning, Kind::BufferBounds | Kind::ImageBounds, _) => {
+            "the program's robustness makes this defined, so its result was left alone"
+        }
         _ => return None,
     };
     Some(remark.to_owned())
