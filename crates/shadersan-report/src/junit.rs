@@ -63,7 +63,7 @@ pub fn write(out: impl Write, suite: &str, cases: &[Case]) -> io::Result<()> {
         ("time", seconds(cases.iter().map(|case| case.time).sum())),
     ];
     let totals = || totals.iter().map(|(key, value)| (*key, value.as_str()));
-    let mut writer = Writer::new_with_indent(out, b' ', 2);
+    let mut writer = Writer::new_with_indent(out, ' ', 2);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     writer.create_element("testsuites").with_attributes(totals()).write_inner_content(|writer| {
         let suite = writer.create_element("testsuite").with_attributes(totals());
