@@ -5,8 +5,6 @@
 mod gpu;
 
 use anyhow::{Context, Result, bail};
-use naga::back::spv;
-use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 const GRAINS: u32 = 256;
 const WORKGROUP: u32 = 64;
@@ -26,24 +24,12 @@ fn main() -> Result<()> {
     // A depth and a speed for each grain. The last is the fastest, and reaches the bed in step 32.
     let mut grains: Vec<_> = (1..=GRAINS).map(|grain| [0.0, grain as f32 / GRAINS as f32 / 32.0]).collect();
     let mut layers = [0_u32; LAYERS];
-    let job = gpu::Job { code: &compile()?, entry_point, workgroups: GRAINS / WORKGROUP, steps: STEPS };
+    let source = include_str!("../../../../shaders/examples/sediment.wgsl");
+    let module = shadersan_compile::Options::default().text("shaders/examples/sediment.wgsl".as_ref(), source)?;
+    let job = gpu::Job { code: module.words(), entry_point, workgroups: GRAINS / WORKGROUP, steps: STEPS };
     job.run(&entry, &mut [bytemuck::cast_slice_mut(&mut grains), bytemuck::cast_slice_mut(&mut layers)])?;
 
     println!("grains seen in each layer: {layers:?}");
     println!("counted {} of {}", layers.iter().sum::<u32>(), GRAINS * STEPS);
     Ok(())
-}
-
-/// Compiles the shader with its lines, so that a report can show them.
-fn compile() -> Result<Vec<u32>> {
-    let source_code = include_str!("../../../../shaders/examples/sediment.wgsl");
-    let module = naga::front::wgsl::parse_str(source_code)?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module)?;
-    let file_name = "shaders/examples/sediment.wgsl";
-    let options = spv::Options {
-        flags: spv::WriterFlags::DEBUG,
-        debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::Unknown }),
-        ..spv::Options::default()
-    };
-    Ok(spv::write_vec(&module, &info, &options, None)?)
 }
