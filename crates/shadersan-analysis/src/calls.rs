@@ -12,6 +12,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
 use shadersan_spirv::{Builder, Function, Id, Inst, InstId, Module, Type, encode};
+use smallvec::SmallVec;
 
 use crate::Error;
 use crate::origin::{Chain, derived_from};
@@ -98,20 +99,34 @@ fn reached_as_they_are(module: &Module, entries: &[usize]) -> Option<Vec<(Id, us
     let mut done = 0;
     while let Some(&(id, entry)) = functions.get(done) {
         done += 1;
-        for call in module.span(&module.function(id)?.span).filter(|inst| inst.is(Op::FunctionCall)) {
-            if (4..call.words().len())
-                .any(|position| recipe(module, call, position).is_some_and(|it| it.is_needed(module)))
-            {
+        for inst in module.span(&module.function(id)?.span) {
+            let is_call = inst.is(Op::FunctionCall);
+            let needs_recipe = |position| recipe(module, inst, position).is_some_and(|it| it.is_needed(module));
+            if is_call && (4..inst.words().len()).any(needs_recipe) {
                 return None;
             }
-            match owners.insert(call.id(3), entry) {
-                None => functions.push((call.id(3), entry)),
-                Some(owner) if owner != entry => return None,
-                Some(_) => {}
+            for callee in callbacks(module, inst).chain(is_call.then_some(3)).map(|position| inst.id(position)) {
+                match owners.insert(callee, entry) {
+                    None => functions.push((callee, entry)),
+                    Some(owner) if owner != entry => return None,
+                    Some(_) => {}
+                }
             }
         }
     }
     Some(functions)
+}
+
+/// The positions of the functions that an instruction other than a call runs, as some on cooperative matrices do.
+pub fn callbacks(module: &Module, inst: Inst<'_>) -> impl Iterator<Item = usize> + use<> {
+    let mut positions = SmallVec::<[usize; 1]>::new();
+    if matches!(
+        inst.op(),
+        Some(Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixPerElementOpNV | Op::CooperativeMatrixReduceNV)
+    ) {
+        module.id_operands(inst, |position| positions.extend(module.function(inst.id(position)).map(|_| position)));
+    }
+    positions.into_iter()
 }
 
 /// The recipe of an argument that is a logical pointer or a handle, as far back as its own function shows.
@@ -246,6 +261,10 @@ impl Copier<'_> {
             let mut rename = |position| output.code[start + position] = scope.rename(inst.id(position)).0;
             inst.result_position().map(&mut rename);
             module.id_operands(inst, rename);
+            for position in callbacks(module, inst) {
+                let callback = Instance { function: inst.id(position), entry: instance.entry, recipes: Vec::new() };
+                output.code[start + position] = self.instance(callback).0;
+            }
         }
         Ok(output)
     }

@@ -30,6 +30,7 @@ mod verdict;
 
 pub use access::{Operation, Use};
 pub use bindings::{BindingInfo, Bindings, Slot};
+pub use calls::callbacks;
 pub use checks::{
     Arm, Check, Dimension, ImagePart, Length, Limit, MatrixSpan, Merge, RangeSource, RangeTest, Size, SpanTest,
     TensorTest, Test,

@@ -108,7 +108,13 @@ impl<'m> Emitter<'_, '_, 'm> {
             }
             let severity = if matches!(outcome.harm, Harm::None) { Severity::Warning } else { Severity::Error };
             let site = self.add_site(access, check, severity, outcome.witness);
-            self.region.push(Pending { site, failed: outcome.failed, facts: outcome.facts, hidden_by: earlier });
+            self.region.push(Pending {
+                site,
+                failed: outcome.failed,
+                facts: outcome.facts,
+                hidden_by: earlier,
+                member: outcome.member,
+            });
             earlier = self.any(earlier.into_iter().chain([outcome.failed]));
             if matches!(outcome.harm, Harm::Descriptor(..)) {
                 unusable = self.any(unusable.into_iter().chain([outcome.failed]));

@@ -5,16 +5,19 @@
 //! - `checks` computes whether an access fails, one module for each kind of test.
 //! - `numbering` lets the accesses of a block share what they have in common.
 //! - `guard` makes a failing access harmless, and `region` reports it. All kinds share them.
+//! - `handover` lets a caller report for the functions that it calls.
 //! - `context` and `record` read and write the memory that `shadersan-abi` describes.
 //! - `push` finds the context's address a place among the push constants.
 
 #![forbid(unsafe_code)]
 
+mod body;
 mod checks;
 mod context;
 mod early_tests;
 mod emitter;
 mod guard;
+mod handover;
 mod interface;
 mod invocation;
 mod message;

@@ -15,6 +15,8 @@ use crate::emitter::{Emitter, Invariant};
 pub(crate) struct Numbering {
     /// By opcode, type and operands.
     values: FxHashMap<SmallVec<[u32; 5]>, Id>,
+    /// Those at the start of the function, which outlast the block.
+    in_prologue: FxHashMap<SmallVec<[u32; 5]>, Id>,
     named: FxHashMap<Invariant, Id>,
     /// For a local variable, the first load since it was last written.
     loads: FxHashMap<Id, Id>,
@@ -64,11 +66,10 @@ impl Emitter<'_, '_, '_> {
 
     /// Emits an instruction that has no effect, unless this block has its result already.
     pub(crate) fn pure(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        if self.code.is_in_prologue() {
-            return self.code.value(op, ty, operands);
-        }
+        let Numbering { values, in_prologue, .. } = &mut self.numbering;
+        let known = if self.code.is_in_prologue() { in_prologue } else { values };
         let key = [op as u32, ty.0].into_iter().chain(operands.iter().copied()).collect();
-        *self.numbering.values.entry(key).or_insert_with(|| self.code.value(op, ty, operands))
+        *known.entry(key).or_insert_with(|| self.code.value(op, ty, operands))
     }
 
     /// Like [`pure`](Self::pure), with a 32-bit unsigned result.

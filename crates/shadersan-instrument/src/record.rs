@@ -33,11 +33,14 @@ pub(crate) struct Facts {
     pub details: [Id; 4],
 }
 
-/// How many words [`Facts`] has.
-const WORDS: usize = 8;
-
 impl Facts {
-    pub(crate) fn to_array(self) -> [Id; WORDS] {
+    pub(crate) const WORDS: usize = 8;
+
+    pub(crate) fn from_array([index, bound, element, index_high, details @ ..]: [Id; Self::WORDS]) -> Self {
+        Self { index, bound, element, index_high, details }
+    }
+
+    pub(crate) fn to_array(self) -> [Id; Self::WORDS] {
         let [a, b, c, d] = self.details;
         [self.index, self.bound, self.element, self.index_high, a, b, c, d]
     }
@@ -65,7 +68,7 @@ impl Reporter {
         let (relaxed, uint, quad) = (zero, builder.uint_type(32), builder.words_type(4));
 
         let (mut code, [site, index, bound, element, index_high, details @ ..]) =
-            FunctionWriter::create(builder, [uint; 1 + WORDS]);
+            FunctionWriter::create(builder, [uint; 1 + Facts::WORDS]);
         let slot = offset_of!(Context, records) + record_slot(stage) * size_of::<u64>();
         let records = channel.address_at(&mut code, slot);
         let field = |code: &mut FunctionWriter<'_, '_>, view: View, offset| {
@@ -105,7 +108,7 @@ impl Reporter {
     }
 
     /// `facts` are in the order of [`Facts::to_array`].
-    pub(crate) fn call(&self, code: &mut FunctionWriter<'_, '_>, site: Id, facts: [Id; WORDS]) {
+    pub(crate) fn call(&self, code: &mut FunctionWriter<'_, '_>, site: Id, facts: [Id; Facts::WORDS]) {
         let void = code.builder.void_type();
         let operands: Vec<_> = [self.function, site].into_iter().chain(facts).map(|id| id.0).collect();
         code.value(Op::FunctionCall, void, &operands);

@@ -12,7 +12,7 @@
 //!
 //! Drivers inline every call, so a report at each site would multiply compile times. State kept until the shader
 //! ends would cost registers instead. A region ends with its block, before anything that may end the invocation, and
-//! when its mask is full.
+//! when its mask is full. The last one of a function may go on in its caller: see `handover`.
 
 use shadersan_spirv::Id;
 use shadersan_spirv::spirv::{LoopControl, Op};
@@ -31,6 +31,25 @@ pub(crate) struct Pending {
     pub facts: Facts,
     /// Whether an earlier check of the same access has failed, in which case that one is the fault.
     pub hidden_by: Option<Id>,
+    pub member: Option<Member>,
+}
+
+/// A part of one element of a buffer's array. If a part lies outside the range, so do all that end later, and the
+/// last one's test speaks for the element.
+#[derive(Clone, Copy)]
+pub(crate) struct Member {
+    /// The values of the range and of the index, then the array's offset and stride.
+    pub element: [u32; 4],
+    /// The byte of the element at which the part ends.
+    pub end: u32,
+}
+
+impl Pending {
+    /// Whether this can fail only if another check of the region does.
+    fn is_covered(&self, region: &[Self]) -> bool {
+        let mut others = region.iter().filter_map(|check| check.member);
+        self.member.is_some_and(|own| others.any(|other| other.element == own.element && other.end > own.end))
+    }
 }
 
 /// Checks with consecutive site numbers.
@@ -49,7 +68,10 @@ impl Emitter<'_, '_, '_> {
         let Some(reporter) = self.reporter else { return };
         for checks in region.chunks(CAPACITY) {
             let reported: Vec<_> = checks.iter().map(|check| self.unless(check.failed, check.hidden_by)).collect();
-            let Some(any) = self.any(checks.iter().map(|check| check.failed)) else { continue };
+            let Some(any) = self.any(checks.iter().filter(|check| !check.is_covered(checks)).map(|check| check.failed))
+            else {
+                continue;
+            };
             let first = self.uint(checks[0].site);
             if let ([check], &[reported]) = (checks, reported.as_slice()) {
                 self.code.selection(reported, true, |code| reporter.call(code, first, check.facts.to_array()));

@@ -1,13 +1,15 @@
 //! The whole job, phase by phase.
 
+use rustc_hash::FxHashSet;
 use shadersan_abi::ADDRESS_BYTES;
-use shadersan_analysis::{FunctionPlan, Plan, Verdict, analyze};
-use shadersan_spirv::spirv::Op;
-use shadersan_spirv::{Builder, Constants, FunctionWriter, Inst, Module};
+use shadersan_analysis::{FunctionPlan, Plan, Verdict, analyze, callbacks};
+use shadersan_spirv::{Builder, Constants, FunctionWriter, Module};
 
+use crate::body::may_exit;
 use crate::checks::{Carried, has_details};
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
+use crate::handover::{Handovers, callees_first, only_return};
 use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporter;
@@ -141,11 +143,16 @@ fn rewrite_entry<'m>(
     let has_details = checks.filter(|check| is_emitted(check, options)).flat_map(|check| &check.test).any(has_details);
     let constants = Constants::new(module, &options.analysis.specialization);
     let reporter = has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, &mut interface));
-    for plan in functions {
+    // Nothing would report for these.
+    let code = functions.iter().filter_map(|it| module.function(it.id)).flat_map(|it| module.span(&it.span));
+    let called_back = code.flat_map(|inst| callbacks(module, inst).map(move |position| inst.id(position)));
+    let outermost: FxHashSet<_> = called_back.chain([entry_point.function]).collect();
+    let mut handovers = Handovers::default();
+    for plan in callees_first(module, &functions) {
         let Some(function) = module.function(plan.id) else { continue };
         let merges = if has_code(plan, options) { plan.merges.as_slice() } else { &[] };
         let carried = Carried::new(builder, plan.id, merges);
-        let mut emitter = Emitter {
+        let emitter = Emitter {
             interface: &mut interface,
             carried,
             code: FunctionWriter::rewrite(builder, function),
@@ -160,38 +167,9 @@ fn rewrite_entry<'m>(
             invariants: Default::default(),
             numbering: Default::default(),
         };
-        let mut rest = plan.accesses.as_slice();
-        for block in &function.blocks {
-            let mut accesses =
-                rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
-            let will_split = accesses.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
-            emitter.numbering.clear();
-            let phis = emitter.carried.phis(emitter.code.builder, block.label);
-            for inst in emitter.code.open_with(block, will_split, &phis) {
-                if may_exit(inst) || (calls_may_exit && inst.is(Op::FunctionCall)) {
-                    emitter.end_region();
-                }
-                let passed = accesses.split_off(..accesses.iter().take_while(|access| access.at <= inst.at()).count());
-                let passed = passed.unwrap_or_default();
-                let own = &passed[passed.partition_point(|access| access.at < inst.at())..];
-                let is_checked = own.iter().flat_map(|access| &access.checks).any(|check| is_emitted(check, options));
-                if is_checked || push::is_copy_from_block(module, inst) {
-                    emitter.guard(inst, own);
-                } else {
-                    emitter.code.copy(inst);
-                }
-                if inst.is(Op::Select) {
-                    emitter.carry_selection(inst);
-                }
-                if will_split {
-                    emitter.observe(inst);
-                }
-            }
-            emitter.carry_onwards(block.label);
-            emitter.end_region();
-            emitter.code.close(block);
-        }
-        emitter.code.finish();
+        let last = only_return(module, function).filter(|_| !outermost.contains(&plan.id));
+        let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers);
+        handovers.insert(plan.id, unreported);
     }
 
     if has_checks && entry.stage == Stage::Fragment && options.early_fragment_tests {
@@ -207,24 +185,6 @@ fn rewrite_entry<'m>(
         }
         builder.set_interface(twin, &interface);
     }
-}
-
-/// Whether the invocation may stop here, or lose the right to write.
-fn may_exit(inst: Inst<'_>) -> bool {
-    matches!(
-        inst.op(),
-        None | Some(
-            Op::Kill
-                | Op::TerminateInvocation
-                | Op::DemoteToHelperInvocation
-                | Op::IgnoreIntersectionKHR
-                | Op::IgnoreIntersectionNV
-                | Op::TerminateRayKHR
-                | Op::TerminateRayNV
-                | Op::ReportIntersectionKHR
-                | Op::EmitMeshTasksEXT
-        )
-    )
 }
 
 /// Functions that they share with the chosen one now use variables that their interfaces lack.

@@ -147,3 +147,18 @@ fn image_instructions_are_lowered_to_their_parts() {
     assert_eq!(queried.action, TextureAction::QueryLevel);
     assert_eq!(kinds(&shader), (vec![Kind::ImageBounds; 2], Vec::new()));
 }
+
+#[test]
+fn a_function_that_runs_for_each_component_of_a_matrix_is_checked() {
+    let text = "
+        #extension GL_KHR_cooperative_matrix : require
+        #extension GL_NV_cooperative_matrix2 : require
+        #extension GL_KHR_memory_scope_semantics : require
+        layout(push_constant) uniform Push { float scales[4]; };
+        float scaled(const in uint row, const in uint column, const in float value) { return value * scales[row]; }
+        void main() {
+            coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> matrix;
+            coopMatPerElementNV(matrix, matrix, scaled);
+        }";
+    assert_eq!(kinds(&Shader::inline("each.comp", text).target("vulkan1.3")), (vec![Kind::ArrayBounds], Vec::new()));
+}

@@ -1,6 +1,7 @@
 //! Accesses that share a test.
 
 use shadersan_instrument::{Module, Options, Robustness};
+use shadersan_spirv::Function;
 use shadersan_spirv::spirv::Op;
 use shadersan_tests::{Gpu, Shader, check, pick};
 
@@ -42,4 +43,31 @@ fn one_index_into_one_array_is_compared_once() {
     let module = Module::from_words(checked.words).unwrap();
     assert_eq!(checked.table.sites.len(), 5);
     assert_eq!(module.instructions().filter(|inst| inst.is(Op::UGreaterThanEqual)).count(), 1);
+}
+
+const TAPS: &str = "
+    layout(binding = 0) buffer Data { uint data[]; };
+    layout(push_constant) uniform Push { uint over; };
+    uint tap(uint i) {
+        return data[i]; // error buffer-bounds function=tap index=4|5 count=3
+    }
+    uint pair(uint i) { return tap(i) + tap(i + over); }
+    void main() {
+        uint sum = pair(3) + tap(0);
+        for (uint i = 0; i < over; i++) sum += pair(4);
+        data[0] = sum;
+    }";
+
+#[test]
+fn a_caller_reports_for_a_small_function() {
+    check(|| {
+        let gpu = Gpu::new();
+        let data = gpu.buffer(&[1_u32, 2, 3, 4]);
+        gpu.compute_program(&Shader::inline("taps.comp", TAPS), &[data.storage()]).dispatch(&over(), [1; 3]);
+        assert_eq!(data.read::<u32>()[0], pick(5, 9));
+    });
+    let module = Module::from_words(instrument(&Shader::inline("taps.comp", TAPS), &Options::default()).words).unwrap();
+    let main = module.function(module.entry_points()[0].function).unwrap();
+    let has_loop = |function: &&Function| module.span(&function.span).any(|inst| inst.is(Op::LoopMerge));
+    assert_eq!(Vec::from_iter(module.functions().iter().filter(has_loop).map(|function| function.id)), [main.id]);
 }

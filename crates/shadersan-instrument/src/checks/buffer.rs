@@ -21,6 +21,7 @@ use shadersan_spirv::spirv::Op;
 use super::span::Extent;
 use super::{Harm, Outcome, Target};
 use crate::emitter::{Emitter, Invariant};
+use crate::region::Member;
 use crate::{Options, Robustness, Slot, Witness};
 
 /// Whether a test is of bytes that the program's own robustness lets it miss.
@@ -78,7 +79,7 @@ impl Emitter<'_, '_, '_> {
             None => {
                 let failed = self.compare(Op::UGreaterThan, &[end, range]);
                 let facts = self.facts(end, range);
-                Outcome { failed, witness: Witness::Bytes, facts, harm }
+                Outcome { failed, witness: Witness::Bytes, facts, harm, member: None }
             }
             Some(outer @ Dimension { offset, stride, .. }) => {
                 let is_whole = test.end == stride && test.inner.is_empty();
@@ -89,7 +90,8 @@ impl Emitter<'_, '_, '_> {
                     fitting(self)
                 };
                 let number = self.number(outer.index);
-                self.below(number, bound, harm)
+                let member = Member { element: [range.0, number.value.0, offset, stride], end: test.end };
+                Outcome { member: test.inner.is_empty().then_some(member), ..self.below(number, bound, harm) }
             }
         };
         outcome.facts.element = element.unwrap_or(zero);

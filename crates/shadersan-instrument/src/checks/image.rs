@@ -89,7 +89,13 @@ impl Emitter<'_, '_, '_> {
         (facts.index_high, facts.details) = (at[1], [extent[1], at[2], extent[2], level]);
         // A view of a buffer may hold no texel at all.
         let has_origin = texture.offset.is_none() && ty.dim != Dim::DimBuffer;
-        Outcome { failed, witness, facts, harm: if has_origin { Harm::Operand(coordinate) } else { Harm::Access } }
+        Outcome {
+            failed,
+            witness,
+            facts,
+            harm: if has_origin { Harm::Operand(coordinate) } else { Harm::Access },
+            member: None,
+        }
     }
 
     fn is_zero(&self, id: Id) -> bool {

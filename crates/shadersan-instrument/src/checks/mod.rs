@@ -19,6 +19,7 @@ pub(crate) use self::merge::Carried;
 pub(crate) use self::query::Query;
 use crate::emitter::Emitter;
 use crate::record::Facts;
+use crate::region::Member;
 use crate::{Kind, Slot, Witness};
 
 /// The result of one test.
@@ -28,6 +29,8 @@ pub(crate) struct Outcome {
     pub witness: Witness,
     pub facts: Facts,
     pub harm: Harm,
+    /// Which part of a buffer's element it tests, if it is that.
+    pub member: Option<Member>,
 }
 
 /// What a failure would do if the access went ahead.
@@ -176,6 +179,12 @@ impl Emitter<'_, '_, '_> {
             [facts.index, facts.index_high] =
                 [0, 1].map(|half| self.pure(Op::CompositeExtract, uint, &[halves.0, half]));
         }
-        Outcome { failed, witness: if number.is_wide { Witness::Index64 } else { Witness::Index32 }, facts, harm }
+        Outcome {
+            failed,
+            witness: if number.is_wide { Witness::Index64 } else { Witness::Index32 },
+            facts,
+            harm,
+            member: None,
+        }
     }
 }

@@ -73,6 +73,7 @@ impl Emitter<'_, '_, '_> {
             witness: if counts_bytes { Witness::Bytes } else { Witness::Index64 },
             facts,
             harm: Harm::Access,
+            member: None,
         }
     }
 
