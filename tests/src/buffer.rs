@@ -31,18 +31,22 @@ impl Gpu {
     /// A buffer with further usages.
     pub fn buffer_with<T: Pod>(&self, data: &[T], usage: vk::BufferUsageFlags) -> Buffer<'_> {
         const VULKAN_1_0_USAGES: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(0x1ff);
-        let size = size_of_val(data) as u64;
-        let info = vk::BufferCreateInfo::default().size(size).usage(usage | VULKAN_1_0_USAGES);
-        let handle = self.own(unsafe { self.create_buffer(&info, None) }.unwrap(), ash::Device::destroy_buffer);
+        let info = vk::BufferCreateInfo::default().size(size_of_val(data) as u64).usage(usage | VULKAN_1_0_USAGES);
+        let buffer = self.buffer_from(&info);
+        buffer.write(data);
+        buffer
+    }
+
+    /// Any buffer. Its contents are not yet defined.
+    pub fn buffer_from(&self, info: &vk::BufferCreateInfo<'_>) -> Buffer<'_> {
+        let handle = self.own(unsafe { self.create_buffer(info, None) }.unwrap(), ash::Device::destroy_buffer);
         let memory = self.allocate(
             unsafe { self.get_buffer_memory_requirements(*handle) },
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT,
-            usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS),
+            info.usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS),
         );
         unsafe { self.bind_buffer_memory(*handle, *memory, 0) }.unwrap();
-        let buffer = Buffer { handle, memory, size, gpu: self };
-        buffer.write(data);
-        buffer
+        Buffer { handle, memory, size: info.size, gpu: self }
     }
 }
 

@@ -32,6 +32,7 @@ pub struct Shader {
     defines: Vec<String>,
     target: String,
     debug_flag: &'static str,
+    is_optimized: bool,
     pub(crate) stage: vk::ShaderStageFlags,
     pub(crate) entry_point: CString,
     pub(crate) constants: Vec<(u32, u32)>,
@@ -74,6 +75,7 @@ impl Shader {
             defines: if is_fixed() { vec!["FIXED".to_owned()] } else { Vec::new() },
             target: "vulkan1.2".to_owned(),
             debug_flag: "-g",
+            is_optimized: false,
             stage,
             entry_point: c"main".to_owned(),
             constants: Vec::new(),
@@ -97,6 +99,11 @@ impl Shader {
         Self { debug_flag, words: OnceLock::new(), ..self }
     }
 
+    /// Passes the module through `spirv-opt -O`, which leaves phis where glslang has variables.
+    pub fn optimized(self) -> Self {
+        Self { is_optimized: true, words: OnceLock::new(), ..self }
+    }
+
     /// Uses another entry point than `main`.
     pub fn entry_point(self, name: &str, stage: vk::ShaderStageFlags) -> Self {
         Self { entry_point: CString::new(name).unwrap(), stage, ..self }
@@ -116,7 +123,7 @@ impl Shader {
     fn compile(&self) -> Vec<u32> {
         let is_assembly = self.name.ends_with(".spvasm");
         let defined: Vec<_> = self.defines.iter().map(|it| it.split('=').next().unwrap()).collect();
-        let build = (&self.text, &self.defines, &self.target, self.debug_flag);
+        let build = (&self.text, &self.defines, &self.target, self.debug_flag, self.is_optimized);
         let build = BuildHasherDefault::<DefaultHasher>::default().hash_one(build);
         let expectations =
             Expectation::all(build, &self.name, &self.text, if is_assembly { ";" } else { "//" }, &defined);
@@ -136,9 +143,10 @@ impl Shader {
         };
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join(&self.name), text).unwrap();
-        command.args(["--target-env", &self.target, "-o", "out.spv", &self.name]).current_dir(&folder);
-        let output = command.output().unwrap_or_else(|error| panic!("{}: {error}", command.get_program().display()));
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+        run_tool(command.args(["--target-env", &self.target, "-o", "out.spv", &self.name]).current_dir(&folder));
+        if self.is_optimized {
+            run_tool(Command::new("spirv-opt").args(["-O", "-o", "out.spv", "out.spv"]).current_dir(&folder));
+        }
         bytemuck::pod_collect_to_vec(&fs::read(folder.path().join("out.spv")).unwrap())
     }
 
@@ -161,4 +169,9 @@ impl Shader {
         lines.insert(last.expect("an entry point") + 1, format!("%own_file = OpString \"{}\"", self.name));
         lines.join("\n")
     }
+}
+
+fn run_tool(command: &mut Command) {
+    let output = command.output().unwrap_or_else(|error| panic!("{}: {error}", command.get_program().display()));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
 }

@@ -1,6 +1,6 @@
 //! `array-bounds`.
 
-use shadersan_tests::{Gpu, Needs, Run, Shader, check, pick};
+use shadersan_tests::{Gpu, Needs, Run, Shader, check, pick, vk};
 
 use crate::fixtures::{past, seen};
 
@@ -45,7 +45,7 @@ fn what_only_looks_safe_is_not_proven() {
 fn specialization_sizes_arrays_and_workgroups() {
     for target in ["vulkan1.2", "vulkan1.3"] {
         check(|| {
-            let features = shadersan_tests::vk::PhysicalDeviceVulkan13Features::default().maintenance4(true);
+            let features = vk::PhysicalDeviceVulkan13Features::default().maintenance4(true);
             let gpu = Needs::vulkan(3).features(features).gpu();
             let shader = Shader::file("array-bounds/specialized.comp").target(target);
             let seen = seen(&gpu, &shader.specialize(0, 5).specialize(1, pick(2, 3)), &[]);
@@ -63,4 +63,44 @@ fn one_module_is_judged_afresh_for_each_specialization() {
         assert_eq!(seen(&gpu, &shader.specialize(0, 5).specialize(1, 2), &[]), [1, 2, 3, 4, 1]);
     });
     report.inspect(|report| assert!(report.stat("modules") == 2 && report.stat("proven") > 0, "{report}"));
+}
+
+#[test]
+fn a_member_array_behind_a_device_address() {
+    let text = "#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference, buffer_reference_align = 4) buffer Node { uint pair[2]; uint after; };
+        layout(push_constant) uniform Push { Node node; uint past; };
+        void main() {
+            node.pair[0] = node.pair[1 + past]; // error array-bounds access=load index=2 bound=2
+            node.pair[1 + past] = 7; // error array-bounds access=store index=2 bound=2
+        }";
+    check(|| {
+        let gpu =
+            Needs::vulkan(2).features(vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true)).gpu();
+        let node = gpu.addressed_buffer(&[1_u32, 2, 3]);
+        let program = gpu.compute_program(&Shader::inline("node.comp", text), &[node.storage()]);
+        program.dispatch(&[node.address(), past().into()], [1, 1, 1]);
+        assert_eq!(node.read::<u32>(), pick([0, 2, 3], [2, 7, 3]));
+    });
+}
+
+#[test]
+fn arrays_whose_length_is_a_constant_expression() {
+    let text = "layout(constant_id = 0) const uint LENGTH = 8;
+        layout(push_constant) uniform Push { uint past; };
+        layout(binding = 0) buffer Seen { uint seen[]; };
+        layout(binding = 1) buffer Data { uint word; } buffers[LENGTH - 1];
+        void main() {
+            uint own[LENGTH > 4 ? 100 : LENGTH];
+            own[2] = 5;
+            seen[0] = own[2 + past]; // error array-bounds index=3 bound=3
+            seen[1] = buffers[1 + past].word; // error descriptor-index index=2 bound=2
+        }";
+    check(|| {
+        let gpu = crate::descriptors::indexing();
+        let data = gpu.buffer(&[6_u32]);
+        let more_than_declared = shadersan_tests::Binding::array(vec![data.storage(); 4]);
+        let seen = seen(&gpu, &Shader::inline("lengths.comp", text).specialize(0, 3), &[more_than_declared]);
+        assert_eq!(seen, pick([0, 0], [5, 6]));
+    });
 }

@@ -79,14 +79,15 @@ fn types_of_8_16_and_64_bits() {
 
 #[test]
 fn loops_conditions_and_early_exits() {
-    check(|| {
+    let program = |shader: Shader| {
         let gpu = Gpu::new();
         let (data, seen) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.buffer(&[0_u32; 4]));
-        let program =
-            gpu.compute_program(&Shader::file("buffer-bounds/control-flow.comp"), &[data.storage(), seen.storage()]);
+        let program = gpu.compute_program(&shader, &[data.storage(), seen.storage()]);
         program.dispatch(&[past()], [1, 1, 1]);
         assert_eq!(seen.read::<u32>(), pick([56, 14, 14, 14], [60, 13, 13, 17]));
-    });
+    };
+    check(|| program(Shader::file("buffer-bounds/control-flow.comp")));
+    check(|| program(Shader::file("buffer-bounds/control-flow.comp").optimized()));
 }
 
 #[test]
@@ -157,4 +158,60 @@ fn line_directives_are_honoured() {
         }";
     let report = Run::new().report(|| _ = seen::<1>(&Gpu::new(), &Shader::inline("a.comp", text), &[]));
     report.inspect(|report| _ = report.finding("kind=buffer-bounds file=lighting.glsl line=700"));
+}
+
+#[test]
+fn pointers_that_are_selected_or_stepped() {
+    check(|| {
+        let features = vk::PhysicalDeviceVulkan11Features::default().variable_pointers_storage_buffer(true);
+        let features = features.variable_pointers(true);
+        let gpu = Needs::vulkan(2).features(features).gpu();
+        let shader = Shader::file("buffer-bounds/variable-pointers.comp.spvasm");
+        let untouched = u32::MAX;
+        let seen = seen(&gpu, &shader, &[gpu.buffer(&[0_u32; 2]).storage()]);
+        assert_eq!(seen, pick([untouched; 4], [untouched, untouched, 1, 2]));
+    });
+}
+
+#[test]
+fn whole_structures_and_atomics_on_floats() {
+    let text = "#extension GL_EXT_shader_atomic_float : require
+        layout(push_constant) uniform Push { uint past; };
+        struct Body { mat2 frame; float weights[2]; };
+        layout(binding = 0) buffer Bodies { Body bodies[]; };
+        void main() {
+            bodies[0] = bodies[1 + past]; // error buffer-bounds access=load index=2 bound=2
+            bodies[1].weights[0] = atomicAdd(bodies[1 + past].weights[1], 1.0); // error buffer-bounds access=atomic
+        }";
+    check(|| {
+        let features = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default().shader_buffer_float32_atomic_add(true);
+        let gpu = Needs::vulkan(2).extension(c"VK_EXT_shader_atomic_float").features(features).gpu();
+        let bodies = gpu.buffer(&[[1.0_f32; 6], [2.0; 6], [3.0; 6]]);
+        // The third lacks only its last word.
+        gpu.compute_program(&Shader::inline("bodies.comp", text), &[bodies.storage().range(0, 68)])
+            .dispatch(&[past()], [1, 1, 1]);
+        let second = [2.0, 2.0, 2.0, 2.0, pick(0.0, 2.0), pick(2.0, 3.0)];
+        assert_eq!(bodies.read::<[f32; 6]>(), [[pick(0.0, 2.0); 6], second, [3.0; 6]]);
+    });
+}
+
+#[test]
+fn a_fault_leaves_the_subgroup_whole() {
+    let text = "#extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(local_size_x = 4) in;
+        layout(push_constant) uniform Push { uint past; };
+        layout(binding = 0) buffer Seen { uint seen[]; };
+        layout(binding = 1) buffer Data { uint data[]; };
+        void main() {
+            uint id = gl_LocalInvocationIndex;
+            seen[id] = subgroupAdd(10 + data[id + past]); // error buffer-bounds index=4 count=1
+            seen[id] += subgroupAdd(100);
+        }";
+    check(|| {
+        let gpu = Gpu::new();
+        assert_eq!(
+            seen(&gpu, &Shader::inline("lanes.comp", text), &[gpu.buffer(&[1_u32; 4]).storage()]),
+            [pick(443, 444); 4]
+        );
+    });
 }

@@ -12,9 +12,9 @@ fn stay_in_range() {
     Poke::of(&Gpu::new(), &Poke::shader().define("CLEAN")).run(&[3]);
 }
 
-fn wrapped() -> Gpu {
+pub(crate) fn wrapped() -> Needs {
     let entry = unsafe { ash::Entry::load() }.unwrap_or_else(|_| shadersan_tests::skip("there is no Vulkan loader"));
-    Needs::vulkan(2).entry(shadersan::wrap(entry)).gpu()
+    Needs::vulkan(2).entry(shadersan::wrap(entry))
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_module_that_cannot_be_read_goes_to_the_driver_with_a_notice() {
 #[cfg_attr(not(debug_assertions), ignore = "`wrap` does nothing without debug assertions")]
 fn the_wrapper_needs_no_layer() {
     let report = Run::new().bare().report(|| {
-        let gpu = wrapped();
+        let gpu = wrapped().gpu();
         assert!(shadersan::findings().is_empty());
         Poke::new(&gpu).overrun();
         let [finding] = &shadersan::findings()[..] else { panic!("one finding") };
@@ -100,6 +100,6 @@ fn the_wrapper_needs_no_layer() {
 
 #[test]
 fn with_both_doors_a_shader_is_checked_once() {
-    let Some(report) = finds(OVERRUN_FACTS, || Poke::new(&wrapped()).overrun()) else { return };
+    let Some(report) = finds(OVERRUN_FACTS, || Poke::new(&wrapped().gpu()).overrun()) else { return };
     assert_eq!((report.stat("modules"), report.stderr.matches("error[buffer-bounds]").count()), (1, 1), "{report}");
 }

@@ -196,3 +196,26 @@ fn binding_a_pipeline_with_no_checks_between_two_that_have_them() {
         });
     });
 }
+
+/// With rasterization off, the pointers to the later stages' state may be anything.
+#[test]
+fn state_that_a_pipeline_ignores_is_not_read() {
+    Run::new().unvalidated().check(|| {
+        let gpu = Gpu::new();
+        let points = Points::made_by(&gpu, |graphics, target, layout| {
+            let discarding =
+                vk::PipelineRasterizationStateCreateInfo::default().rasterizer_discard_enable(true).line_width(1.0);
+            graphics.with_info(target, layout, |info| {
+                let info = vk::GraphicsPipelineCreateInfo {
+                    stage_count: 1,
+                    p_multisample_state: std::ptr::dangling(),
+                    p_depth_stencil_state: std::ptr::dangling(),
+                    p_color_blend_state: std::ptr::dangling(),
+                    ..info.rasterization_state(&discarding)
+                };
+                gpu.graphics_pipeline_from(info)
+            })
+        });
+        points.target.render(|commands| points.record(&gpu, commands, &[4]));
+    });
+}

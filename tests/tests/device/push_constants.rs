@@ -16,28 +16,29 @@ fn push(
 }
 
 /// The constants are pushed before the pipeline is bound, and then changed in part.
+pub(crate) fn use_every_byte(gpu: &Gpu) {
+    let (data, words) = (gpu.buffer(&[0_u32; 2]), gpu.limits.max_push_constants_size / 4);
+    let set = gpu.set(&[data.storage()]);
+    let (layout, all) = (gpu.layout(&[*set.layout], words * 4), vk::ShaderStageFlags::ALL);
+    let pipeline =
+        gpu.compute_pipeline(*layout, &Shader::file("host/full-push.comp").define(&format!("WORDS={words}")));
+    gpu.execute(|commands| {
+        push(gpu, commands, *layout, all, 0, &(0..words).collect::<Vec<_>>());
+        unsafe { gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline) };
+        unsafe { gpu.cmd_bind_descriptor_sets(commands, COMPUTE, *layout, 0, &[set.handle], &[]) };
+        for (word, values) in [(1, &[2][..]), (0, &[1, words - 2]), (0, &[2])] {
+            push(gpu, commands, *layout, all, word, values);
+            unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+            gpu.barrier(commands);
+            push(gpu, commands, *layout, all, words - 1, &[1000]);
+        }
+    });
+    assert_eq!(data.read::<u32>(), [words - 1 + 2, 1000 + words - 2]);
+}
+
 #[test]
 fn a_block_that_takes_every_byte() {
-    let program = || {
-        let gpu = Gpu::new();
-        let (data, words) = (gpu.buffer(&[0_u32; 2]), gpu.limits.max_push_constants_size / 4);
-        let set = gpu.set(&[data.storage()]);
-        let (layout, all) = (gpu.layout(&[*set.layout], words * 4), vk::ShaderStageFlags::ALL);
-        let pipeline =
-            gpu.compute_pipeline(*layout, &Shader::file("host/full-push.comp").define(&format!("WORDS={words}")));
-        gpu.execute(|commands| {
-            push(&gpu, commands, *layout, all, 0, &(0..words).collect::<Vec<_>>());
-            unsafe { gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline) };
-            unsafe { gpu.cmd_bind_descriptor_sets(commands, COMPUTE, *layout, 0, &[set.handle], &[]) };
-            for (word, values) in [(1, &[2][..]), (0, &[1, words - 2]), (0, &[2])] {
-                push(&gpu, commands, *layout, all, word, values);
-                unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
-                gpu.barrier(commands);
-                push(&gpu, commands, *layout, all, words - 1, &[1000]);
-            }
-        });
-        assert_eq!(data.read::<u32>(), [words - 1 + 2, 1000 + words - 2]);
-    };
+    let program = || use_every_byte(&Gpu::new());
     Run::new().check(program);
     Run::new().branch().audit().check(program);
 }
@@ -101,5 +102,39 @@ fn stages_keep_their_own_values() {
             target.record_pass(commands, vk::SubpassContents::INLINE, || gpu.cmd_draw(commands, 3, 1, 0, 0));
         });
         assert_eq!((data.read::<u32>(), target.color.read::<u32>(0)), (vec![0, 7, 0, 4], vec![107]));
+    });
+}
+
+/// Only the fragment shader has checks, yet the vertex shader too reads bytes where the context's address lies.
+#[test]
+fn two_stages_share_a_block_that_takes_every_byte() {
+    let block = "layout(push_constant) uniform Push { uint first; layout(offset = LAST) uint last; };\n";
+    let vertex = "layout(location = 0) flat out uint value;
+        void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1; value = last; }";
+    let fragment = "layout(binding = 0) readonly buffer Data { uint data[]; };
+        layout(location = 0) flat in uint value;
+        layout(location = 0) out uint color;
+        void main() {
+            color = 100 * value + 10 * last + data[first]; // error buffer-bounds index=1 bound=1 count=1
+        }";
+    Run::new().check(|| {
+        let gpu = Gpu::new();
+        let (data, target, bytes) =
+            (gpu.buffer(&[5_u32]), gpu.target(Shape::flat(1, 1)), gpu.limits.max_push_constants_size);
+        let set = gpu.set(&[data.storage()]);
+        let (layout, all) = (gpu.layout(&[*set.layout], bytes), vk::ShaderStageFlags::ALL);
+        let shaders = [("a.vert", vertex), ("a.frag", fragment)]
+            .map(|(name, text)| Shader::inline(name, &[block, text].concat()).define(&format!("LAST={}", bytes - 4)));
+        let pipeline = target.pipeline(&crate::fixtures::Points::graphics(&shaders.each_ref()), *layout);
+        target.render(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, GRAPHICS, *pipeline);
+            gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
+            for (first, last) in [(1, 2), (0, 3)] {
+                push(&gpu, commands, *layout, all, 0, &[first]);
+                push(&gpu, commands, *layout, all, bytes / 4 - 1, &[last]);
+                gpu.cmd_draw(commands, 1, 1, 0, 0);
+            }
+        });
+        assert_eq!(target.color.read::<u32>(0), [335]);
     });
 }

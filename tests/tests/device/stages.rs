@@ -127,3 +127,28 @@ fn hidden_fragments_keep_their_own_side_effects() {
         assert_eq!(counts.read::<u32>(), [1, 1]);
     });
 }
+
+#[test]
+fn tests_stay_late_where_alpha_to_coverage_is_dynamic() {
+    Run::new().check(|| {
+        let features = vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT::default();
+        let features = features.extended_dynamic_state3_alpha_to_coverage_enable(true);
+        let gpu = Needs::vulkan(2).extension(ext::extended_dynamic_state3::NAME).features(features).gpu();
+        let (data, target) =
+            (gpu.buffer(&[10_u32, 20]), gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) }));
+        let shaders = [&Shader::file("stages/depth.vert"), &Shader::file("stages/depth.frag").define("ALPHA")];
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT]);
+        let program = gpu.program(crate::fixtures::GRAPHICS, &[data.storage()], |layout| {
+            let graphics = Graphics { depth_test: true, ..Graphics::new(&shaders) };
+            graphics.with_info(&target, layout, |info| gpu.graphics_pipeline_from(info.dynamic_state(&dynamic)))
+        });
+        target.render(|commands| unsafe {
+            program.bind(commands);
+            ext::extended_dynamic_state3::Device::new(&gpu.instance, &gpu)
+                .cmd_set_alpha_to_coverage_enable(commands, true);
+            gpu.cmd_draw(commands, 3, 2, 0, 0);
+        });
+        assert_eq!(target.color.read::<[u8; 4]>(0)[0][0], 20);
+    });
+}

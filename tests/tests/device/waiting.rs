@@ -8,7 +8,7 @@ use shadersan_tests::{Gpu, Needs, Owned, Run, vk};
 use crate::binding::aliases;
 use crate::fixtures::{OVERRUN_FACTS, Poke, finds};
 
-fn signal(process: libc::pid_t, signal: libc::c_int) -> ! {
+pub(crate) fn signal(process: libc::pid_t, signal: libc::c_int) -> ! {
     unsafe { libc::kill(process, signal) };
     loop {
         std::thread::park();
@@ -201,4 +201,23 @@ fn the_findings_of_child_processes_are_gathered() {
         }
     });
     report.inspect(|report| assert_eq!(report.stats.len(), 3));
+}
+
+/// Three frames are in flight, and each fence and command buffer is used again as soon as it is free.
+#[test]
+fn frames_in_flight_are_each_counted_once() {
+    finds("index=4 count=100", || {
+        let gpu = Gpu::new();
+        let poke = Poke::new(&gpu);
+        let slots = [0; 3].map(|_| (gpu.commands(vk::CommandBufferLevel::PRIMARY), gpu.fence()));
+        for (frame, (commands, fence)) in (0..200).zip(slots.iter().cycle()) {
+            if frame >= 3 {
+                gpu.wait(**fence);
+                unsafe { gpu.reset_fences(&[**fence]) }.unwrap();
+            }
+            commands.record(&Default::default(), |commands| poke.record(commands, &[3 + frame % 2]));
+            gpu.submit(&[commands.handle], **fence);
+        }
+        unsafe { gpu.device_wait_idle() }.unwrap();
+    });
 }

@@ -1,0 +1,153 @@
+//! Descriptors that the program keeps in memory of its own: descriptor buffers and heaps.
+
+use shadersan_tests::ash::ext;
+use shadersan_tests::{Gpu, Needs, Run, Shader, vk};
+
+use crate::fixtures::{COMPUTE, OVERRUN, OVERRUN_FACTS, Poke, poke};
+use crate::newer::structures;
+
+structures! {
+    ResourceInfo = 1_000_135_002 { ty: vk::DescriptorType, range: *const [u64; 2] }
+    HeapInfo = 1_000_135_003 { range: [u64; 2], reserved: [u64; 2] }
+    PushData = 1_000_135_004 { offset: u32, data: *const u32, size: usize }
+    Mapping = 1_000_135_005 { set: u32, binding: u32, count: u32, resources: u32, source: u32, data: [u64; 8] }
+    Mappings = 1_000_135_006 { count: u32, mappings: *const Mapping }
+    HeapProperties = 1_000_135_008 {
+        before: [u64; 6], reserved_bytes: u64, sampler_bytes: u64, image_bytes: u64, buffer_bytes: u64,
+        alignments: [u64; 3], push_bytes: u64, after: [u64; 3],
+    }
+    HeapFeatures = 1_000_135_009 { heaps: vk::Bool32, replay: vk::Bool32 }
+}
+
+unsafe impl vk::ExtendsDeviceCreateInfo for HeapFeatures {}
+unsafe impl vk::ExtendsPhysicalDeviceProperties2 for HeapProperties {}
+unsafe impl vk::ExtendsPipelineShaderStageCreateInfo for Mappings {}
+
+const PIPELINE_OF_HEAPS: u64 = 1 << 36;
+const HEAP_USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(1 << 28);
+const ADDRESSED: vk::BufferUsageFlags = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+
+fn addresses() -> vk::PhysicalDeviceVulkan12Features<'static> {
+    vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true)
+}
+
+fn properties<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(gpu: &Gpu) -> T {
+    let mut properties = T::default();
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut properties);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut all) };
+    properties
+}
+
+/// What such descriptors hold cannot be checked, which may earn a notice. Their ranges still are.
+fn finds_beside_notices(facts: &str, program: impl FnOnce()) {
+    let Some(mut report) = Run::new().report(program) else { return };
+    report.assert_finished();
+    report.findings.retain(|finding| finding["severity"] != "notice");
+    report.assert_as_expected();
+    report.finding(facts);
+}
+
+#[test]
+fn a_descriptor_buffer() {
+    finds_beside_notices(OVERRUN_FACTS, || {
+        let features = vk::PhysicalDeviceDescriptorBufferFeaturesEXT::default().descriptor_buffer(true);
+        let gpu =
+            Needs::vulkan(3).extension(ext::descriptor_buffer::NAME).features(features).features(addresses()).gpu();
+        let (extension, data) =
+            (ext::descriptor_buffer::Device::new(&gpu.instance, &gpu), gpu.addressed_buffer(&[0_u32; 8]));
+        let set = gpu.set_layout(&[data.storage()], vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
+        let layout = gpu.layout(&[*set], 4);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .flags(vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT)
+            .layout(*layout);
+        let pipeline =
+            gpu.stages(&[&Poke::shader()]).with_infos(|stages| gpu.compute_pipeline_from(info.stage(stages[0])));
+
+        let usage = vk::BufferUsageFlags::RESOURCE_DESCRIPTOR_BUFFER_EXT | ADDRESSED;
+        let descriptors =
+            gpu.buffer_with(&vec![0_u8; unsafe { extension.get_descriptor_set_layout_size(*set) } as usize], usage);
+        let range = vk::DescriptorAddressInfoEXT::default().address(data.address()).range(16);
+        let info = vk::DescriptorGetInfoEXT::default().ty(vk::DescriptorType::STORAGE_BUFFER);
+        let size = properties::<vk::PhysicalDeviceDescriptorBufferPropertiesEXT>(&gpu).storage_buffer_descriptor_size;
+        descriptors.map(|bytes| unsafe {
+            let place = &mut bytes[extension.get_descriptor_set_layout_binding_offset(*set, 0) as usize..][..size];
+            extension.get_descriptor(&info.data(vk::DescriptorDataEXT { p_storage_buffer: &range }), place);
+        });
+        gpu.execute(|commands| unsafe {
+            let binding = vk::DescriptorBufferBindingInfoEXT::default().address(descriptors.address()).usage(usage);
+            extension.cmd_bind_descriptor_buffers(commands, &[binding]);
+            extension.cmd_set_descriptor_buffer_offsets(commands, COMPUTE, *layout, 0, &[0], &[0]);
+            gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline);
+            poke(&gpu, commands, *layout, &[3, 4]);
+        });
+        assert_eq!(data.read::<u32>(), OVERRUN);
+    });
+}
+
+/// Maps binding 0 to the first `bytes` of a buffer in a heap, and dispatches once for each push. `prepare` is told
+/// how many words of push data the device has.
+fn through_heap(bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)) -> Vec<u32> {
+    let features = HeapFeatures { heaps: vk::TRUE, ..Default::default() };
+    let gpu = crate::pipelines::maintenance5()
+        .extension(c"VK_EXT_descriptor_heap")
+        .features(features)
+        .features(addresses())
+        .gpu();
+    let limits: HeapProperties = properties(&gpu);
+    let (shader, pushes) = prepare(limits.push_bytes as u32 / 4);
+    let (data, used) = (gpu.addressed_buffer(&[0_u32; 8]), 1024);
+    let heap = gpu.buffer_with(&vec![0_u8; (used + limits.reserved_bytes) as usize], HEAP_USAGE | ADDRESSED);
+    let write: extern "system" fn(vk::Device, u32, &ResourceInfo, &[usize; 2]) -> vk::Result =
+        unsafe { gpu.function(c"vkWriteResourceDescriptorsEXT") };
+    let range = [data.address(), bytes];
+    let resource = ResourceInfo { ty: vk::DescriptorType::STORAGE_BUFFER, range: &range, ..Default::default() };
+    heap.map(|it| write(gpu.handle(), 1, &resource, &[it.as_mut_ptr() as usize, limits.buffer_bytes as usize]))
+        .result()
+        .unwrap();
+
+    let at_heap_offset_0 = Mapping { count: 1, resources: 0x7fff_ffff, ..Default::default() };
+    let mut mappings = Mappings { count: 1, mappings: &at_heap_offset_0, ..Default::default() };
+    let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default()
+        .flags(vk::PipelineCreateFlags2KHR::from_raw(PIPELINE_OF_HEAPS));
+    let pipeline = gpu.stages(&[&shader]).with_infos(|stages| {
+        let info = vk::ComputePipelineCreateInfo::default().stage(stages[0].push_next(&mut mappings));
+        gpu.compute_pipeline_from(info.push_next(&mut flags))
+    });
+    let bind: extern "system" fn(vk::CommandBuffer, &HeapInfo) = unsafe { gpu.function(c"vkCmdBindResourceHeapEXT") };
+    let push: extern "system" fn(vk::CommandBuffer, &PushData) = unsafe { gpu.function(c"vkCmdPushDataEXT") };
+    gpu.execute(|commands| {
+        bind(
+            commands,
+            &HeapInfo {
+                range: [heap.address(), heap.size],
+                reserved: [used, limits.reserved_bytes],
+                ..Default::default()
+            },
+        );
+        unsafe { gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline) };
+        for words in &pushes {
+            push(commands, &PushData { data: words.as_ptr(), size: words.len() * 4, ..Default::default() });
+            unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+            gpu.barrier(commands);
+        }
+    });
+    data.read()
+}
+
+#[test]
+fn a_descriptor_heap() {
+    finds_beside_notices(OVERRUN_FACTS, || {
+        assert_eq!(through_heap(16, |_| (Poke::shader(), vec![vec![3], vec![4]])), OVERRUN)
+    });
+}
+
+#[test]
+fn a_descriptor_heap_with_all_push_data_in_use() {
+    finds_beside_notices("index=2 bound=2", || {
+        let data = through_heap(8, |words| {
+            let shader = Shader::file("host/full-push.comp").define(&format!("WORDS={words}"));
+            (shader, vec![[vec![1, words - 2], vec![50; words as usize - 2]].concat(), vec![2]])
+        });
+        assert_eq!(data[..3], [0, 100, 0]);
+    });
+}
