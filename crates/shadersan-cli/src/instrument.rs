@@ -1,16 +1,15 @@
 //! `shadersan instrument`.
 
-use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use shadersan_instrument::{AnalysisOptions, Checks, Options, SiteTable, instrument_module};
-use shadersan_runtime::report::{Finding, render};
+use shadersan_report::{Finding, render};
 
-use crate::output::Staged;
+use crate::output::{Staged, refuse_clashes};
 use crate::{BAD_INPUT, complain, input};
 
 #[derive(clap::Args)]
@@ -50,33 +49,14 @@ impl Arguments {
         name.push(if input::is_source(file) { ".spv" } else { "" });
         self.output.clone().unwrap_or_else(|| self.out_dir.clone().unwrap_or_default().join(name))
     }
-
-    /// No output may take the place of an input or of another output.
-    fn refuse_clashes(&self) -> Result<()> {
-        let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
-        let inputs: HashSet<_> = self.files.iter().filter_map(|file| file.canonicalize().ok()).collect();
-        let modules = self.files.iter().map(|file| (self.destination(file), file.display().to_string()));
-        let sites = self.sites.iter().map(|path| (path.clone(), "the site tables".to_owned()));
-        let mut taken = HashMap::new();
-        for (path, what) in modules.chain(sites) {
-            let resolved = resolve(&path);
-            // A device such as `/dev/null` takes any number of writes.
-            if resolved.metadata().is_ok_and(|existing| !existing.is_file()) {
-                continue;
-            }
-            ensure!(!inputs.contains(&resolved), "{} is an input, and would be overwritten", path.display());
-            if let Some(other) = taken.insert(resolved, what.clone()) {
-                bail!("{other} and {what} would both be written to {}", path.display());
-            }
-        }
-        Ok(())
-    }
 }
 
 /// A bad file stops none of the others, but then no site tables are written.
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     ensure!(arguments.output.is_none() || arguments.files.len() == 1, "-o takes one file; use --out-dir for several");
-    arguments.refuse_clashes()?;
+    let modules = arguments.files.iter().map(|file| (arguments.destination(file), file.display().to_string()));
+    let sites = arguments.sites.iter().map(|path| (path.clone(), "the site tables".to_owned()));
+    refuse_clashes(&arguments.files, modules.chain(sites))?;
     if let Some(folder) = &arguments.out_dir {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     }

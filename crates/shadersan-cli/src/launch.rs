@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
-use shadersan_runtime::{LAYER_NAME, Settings};
+use shadersan_report::{LAYER_NAME, Settings};
 
 static LIBRARY: &[u8] = shadersan_embed::layer_library!();
 

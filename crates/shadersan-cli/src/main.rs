@@ -2,6 +2,7 @@
 
 mod analyze;
 mod check;
+mod control;
 mod doctor;
 mod explain;
 mod input;
@@ -18,7 +19,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use shadersan_runtime::report::printable;
+use shadersan_report::printable;
 
 /// The status for bad usage and bad input. It is clap's too.
 const BAD_INPUT: u8 = 2;

@@ -1,10 +1,11 @@
 //! Output files that appear whole or not at all.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use tempfile::TempPath;
 
@@ -50,6 +51,27 @@ impl Staged {
         }
         .with_context(|| cannot_write(&self.path))
     }
+}
+
+/// No output may take the place of an input or of another output. Each comes with what it holds.
+pub(crate) fn refuse_clashes<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = (PathBuf, String)>,
+) -> Result<()> {
+    let inputs: HashSet<_> = inputs.into_iter().filter_map(|file| file.canonicalize().ok()).collect();
+    let mut taken = HashMap::new();
+    for (path, what) in outputs {
+        let resolved = path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or_default();
+        // A device such as `/dev/null` takes any number of writes.
+        if resolved.metadata().is_ok_and(|existing| !existing.is_file()) {
+            continue;
+        }
+        ensure!(!inputs.contains(&resolved), "{} is an input, and would be overwritten", path.display());
+        if let Some(other) = taken.insert(resolved, what.clone()) {
+            bail!("{other} and {what} would both be written to {}", path.display());
+        }
+    }
+    Ok(())
 }
 
 fn cannot_write(path: &Path) -> String {

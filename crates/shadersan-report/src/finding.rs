@@ -67,6 +67,9 @@ pub struct Finding {
     /// Why it does not count: the reason of the suppression that covers it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suppressed: Option<String>,
+    /// The lines of the configuration file on which the suppressions that cover it stand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suppression_lines: Vec<u32>,
     /// Whether it does not count because the baseline has it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub baseline: bool,
@@ -95,6 +98,7 @@ impl Finding {
             notes: Vec::new(),
             disassembly: None,
             suppressed: None,
+            suppression_lines: Vec::new(),
             baseline: false,
         }
     }
@@ -147,6 +151,9 @@ struct Identity {
     kind: Option<FindingKind>,
     audit: bool,
     site: (Option<String>, Option<u32>, Option<Stage>, Option<Operation>),
+    line: (Option<String>, Option<u32>),
+    /// A site that is suppressed in one pipeline still counts in another.
+    silence: (Vec<u32>, bool),
     /// Left out for a fault that happened, whose message holds its witness.
     message: Option<String>,
 }
@@ -164,7 +171,10 @@ impl Findings {
         let Finding { severity, kind, audit, ref place, .. } = finding;
         let site = (finding.module.clone(), place.word, place.stage, place.access);
         let message = (severity == Severity::Notice || finding.fault.count.is_none()).then(|| finding.message.clone());
-        let at = *self.places.entry(Identity { severity, kind, audit, site, message }).or_insert(self.all.len());
+        let line = (place.file.clone(), place.line);
+        let silence = (finding.suppression_lines.clone(), finding.is_silenced());
+        let identity = Identity { severity, kind, audit, site, line, silence, message };
+        let at = *self.places.entry(identity).or_insert(self.all.len());
         let Some(earlier) = self.all.get_mut(at) else {
             self.all.push(finding);
             return (at, true);
@@ -179,6 +189,14 @@ impl Findings {
     }
 }
 
+impl FromIterator<Finding> for Findings {
+    fn from_iter<I: IntoIterator<Item = Finding>>(findings: I) -> Self {
+        let mut all = Self::default();
+        findings.into_iter().for_each(|finding| _ = all.add(finding));
+        all
+    }
+}
+
 /// What one process checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
@@ -188,7 +206,10 @@ pub struct Stats {
     pub devices: u64,
     /// The shaders that were seen. A module counts once for each pipeline stage that is made from it.
     pub modules: u64,
-    /// Their sites.
+    /// The shaders that the settings leave out. They are not among the `modules`.
+    #[serde(default)]
+    pub skipped: u64,
+    /// The sites of the `modules`.
     #[serde(flatten)]
     pub sites: Tally,
 }

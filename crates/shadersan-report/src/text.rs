@@ -5,7 +5,10 @@ use std::fmt::Write;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use shadersan_instrument::{Kind, Operation, Place, Severity};
 
-use crate::Finding;
+use crate::{Finding, Sources};
+
+const LINES_HINT: &str = "for source lines, compile with `glslang -g`, `glslc -g`, `dxc -Zi` or `slangc -g`;\n\
+                          in wgpu, set `WGPU_DEBUG=1` or `InstanceFlags::DEBUG`";
 
 /// A name from a shader or a program, with anything that would steer a terminal spelled out.
 pub fn printable(text: &str) -> String {
@@ -17,7 +20,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// [`printable`], but line breaks stay.
-pub(crate) fn printable_lines(text: &str) -> String {
+pub fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
@@ -48,12 +51,20 @@ pub fn render(finding: &Finding) -> String {
             Some(Operation::Store) => "the other store",
             _ => "the other access",
         };
-        let by_word = || Some(note(&format!("{label} is at {}", location(related)?)));
-        group = group.elements(excerpt(related, Some(label)).or_else(by_word));
+        let in_words = || Some(note(&format!("{label} is at {}", location(related)?)));
+        group = group.elements(excerpt(related, Some(label)).or_else(in_words));
     }
-    let facts = [binding(finding), occurrence(finding), shader(finding), remark(finding)];
-    let facts = facts.into_iter().flatten().map(|fact| note(&printable(&fact)));
-    Renderer::styled().render(&[group.elements(facts).elements(finding.notes.iter().map(|text| note(text)))])
+    let notes = finding.disassembly.iter().cloned().chain(details(finding));
+    Renderer::styled().render(&[group.elements(notes.map(|text| note(&text)))])
+}
+
+/// What [`render`] says below a finding's source, as plain text. Some have several lines.
+pub fn details(finding: &Finding) -> Vec<String> {
+    let facts = [binding(finding), occurrence(finding), shader(finding), remark(finding), silence(finding)];
+    let place = &finding.place;
+    let lacks_line = place.word.is_some() && place.line.is_none() && finding.severity != Severity::Notice;
+    let notes = finding.notes.iter().map(String::as_str).chain(lacks_line.then_some(LINES_HINT));
+    facts.iter().flatten().map(|fact| printable(fact)).chain(notes.map(printable_lines)).collect()
 }
 
 fn note(text: &str) -> Element<'static> {
@@ -63,7 +74,7 @@ fn note(text: &str) -> Element<'static> {
 /// A place's line with a mark at its column, or at least its file and line.
 fn excerpt(place: &Place, label: Option<&'static str>) -> Option<Element<'static>> {
     let (file, number) = (printable(place.file.as_deref().unwrap_or("shader")), place.line? as usize);
-    let source = place.source.clone().or_else(|| read_line(place)).map(|line| printable(&line));
+    let source = place.source.clone().or_else(|| Sources::default().line(place)).map(|line| printable(&line));
     let Some(line) = source.filter(|line| !line.trim().is_empty()) else {
         return label.is_none().then(|| Origin::path(file).line(number).into());
     };
@@ -72,12 +83,6 @@ fn excerpt(place: &Place, label: Option<&'static str>) -> Option<Element<'static
     let start = column.map_or(indent, |(start, _)| start.max(indent));
     let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
     Some(Snippet::source(line).line_start(number).path(file).annotation(kind.span(start..start).label(label)).into())
-}
-
-fn read_line(place: &Place) -> Option<String> {
-    let path = std::path::Path::new(place.file.as_ref()?);
-    let bytes = std::fs::read(Some(path).filter(|path| path.is_file())?).ok()?;
-    Some(String::from_utf8_lossy(&bytes).lines().nth(place.line?.checked_sub(1)? as usize)?.to_owned())
 }
 
 fn binding(finding: &Finding) -> Option<String> {
@@ -128,6 +133,11 @@ fn shader(finding: &Finding) -> Option<String> {
         write!(text, ", word {word}").ok()?;
     }
     Some(text)
+}
+
+fn silence(finding: &Finding) -> Option<String> {
+    let suppressed = finding.suppressed.as_ref().map(|reason| format!("suppressed: {reason}"));
+    suppressed.or_else(|| finding.baseline.then(|| "in the baseline".to_owned()))
 }
 
 fn remark(finding: &Finding) -> Option<String> {

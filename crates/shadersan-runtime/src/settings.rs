@@ -1,12 +1,17 @@
 //! The settings of this process.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use shadersan_report::file::Mistake;
 pub use shadersan_report::{LAYER_NAME, Settings};
 
+/// A mistake in them is no reason to stop the program, so the defaults stand in.
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-    Settings::from_environment().unwrap_or_else(|problem| {
-        anstream::eprintln!("shadersan: {problem}; using the default settings");
-        Settings::default()
+    Settings::from_environment().unwrap_or_else(|mistake| {
+        MISTAKE.get_or_init(|| mistake);
+        Settings { journal: Settings::launcher_journal(), ..Settings::default() }
     })
 });
+
+/// Why [`SETTINGS`] are the defaults, once they have been read.
+pub(crate) static MISTAKE: OnceLock<Mistake> = OnceLock::new();

@@ -4,5 +4,5 @@ pub mod journal;
 pub(crate) mod messenger;
 pub(crate) mod sink;
 
-pub use shadersan_report::{Finding, FindingKind, Findings, Stats, location, printable, render};
+pub use shadersan_report::{Candidate, Finding, FindingKind, Findings, Stats, location, printable, render};
 pub use sink::findings;

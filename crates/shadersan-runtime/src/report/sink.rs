@@ -1,50 +1,143 @@
-//! Where this process's findings go: to the launcher's journal if there is one, and otherwise to stderr.
+//! Where this process's findings go: to the launcher's journal if there is one, and otherwise to stderr and to the
+//! findings file.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use shadersan_report::Triage;
 
 use super::journal::Writer;
-use super::{Finding, Findings, Stats, render};
-use crate::settings::SETTINGS;
+use super::{Candidate, Finding, Findings, Stats, printable, render};
+use crate::settings::{MISTAKE, SETTINGS};
+
+/// How long an exit waits for a thread that is in the middle of a report.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 struct Sink {
+    triage: Triage<'static>,
     findings: Findings,
     stats: Stats,
     journal: Option<Writer>,
+    /// The count with which each finding stands in the findings file.
+    saved: Vec<Option<u64>>,
 }
 
 static SINK: LazyLock<Mutex<Sink>> = LazyLock::new(|| {
     let stats = Stats { process: std::process::id(), ..Stats::default() };
-    let journal = SETTINGS.journal.as_ref().and_then(|folder| Writer::new(folder, &stats).map_err(complain).ok());
-    Mutex::new(Sink { findings: Findings::default(), stats, journal })
+    let journal = SETTINGS.journal.as_ref().and_then(|folder| Writer::new(folder, &stats).map_err(lost_launcher).ok());
+    let mut sink =
+        Sink { triage: Triage::new(&SETTINGS), findings: Findings::default(), stats, journal, saved: Vec::new() };
+    if let Some(mistake) = MISTAKE.get() {
+        sink.add(Finding::notice(format!("the settings are ignored: {mistake}")));
+    }
+    if SETTINGS.journal.is_none() {
+        // SAFETY: the library stays loaded. Handlers run latest first, so devices' records are read before this one.
+        unsafe { libc::atexit(finish) };
+    }
+    Mutex::new(sink)
 });
 
-fn complain(error: io::Error) {
-    // A closed stderr is no reason to stop the program.
-    _ = writeln!(io::stderr(), "shadersan: cannot pass findings to the launcher ({error}), so they are only printed");
+/// A closed stderr is no reason to stop the program.
+fn say(text: &str) {
+    _ = writeln!(io::stderr(), "shadersan: {}", printable(text));
 }
 
-/// Gives the position of its site among all that this process has found.
+fn lost_launcher(error: io::Error) {
+    say(&format!("cannot pass findings to the launcher ({error}), so they are only printed"));
+}
+
+impl Sink {
+    fn add(&mut self, mut finding: Finding) -> usize {
+        self.triage.judge(&mut finding);
+        let (position, is_new) = self.findings.add(finding);
+        let finding = &self.findings.all()[position];
+        self.journal.take_if(|journal| journal.finding(position, finding).map_err(lost_launcher).is_err());
+        if is_new && self.journal.is_none() && !finding.is_silenced() {
+            _ = writeln!(anstream::stderr(), "{}\n", render(finding));
+        }
+        if is_new && SETTINGS.journal.is_none() {
+            self.saved.push(finding.fault.count);
+            save(finding);
+        }
+        position
+    }
+
+    /// Adds a second line to the findings file for each count that has grown. Readers sum them.
+    fn save_counts(&mut self) {
+        for (finding, saved) in self.findings.all().iter().zip(&mut self.saved) {
+            if let Some(more) = finding.fault.count.zip(*saved).map(|(now, then)| now - then).filter(|&it| it > 0) {
+                let mut rest = finding.clone();
+                (rest.fault.count, *saved) = (Some(more), finding.fault.count);
+                save(&rest);
+            }
+        }
+    }
+}
+
+/// Other processes may share the file, so a line is appended in one write.
+fn save(finding: &Finding) {
+    let Some(path) = &SETTINGS.json else { return };
+    let append = || {
+        let line = serde_json::to_string(finding)? + "\n";
+        File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())
+    };
+    append().unwrap_or_else(|error: io::Error| say(&format!("cannot write {}: {error}", path.display())));
+}
+
+/// With no launcher, the process is the whole run.
+extern "C" fn finish() {
+    // A fork has its parent's findings, which are the parent's to finish.
+    let Some(mut sink) = SINK.try_lock_for(PATIENCE).filter(|sink| sink.stats.process == std::process::id()) else {
+        return;
+    };
+    if sink.stats.devices > 0 {
+        sink.triage.unused().into_iter().for_each(|notice| _ = sink.add(notice));
+    }
+    sink.save_counts();
+}
+
+/// Gives the position of its site among all that this process has found. If the settings say to stop and the finding
+/// fails, it ends the process.
 pub(crate) fn report(finding: Finding) -> usize {
-    let Sink { findings, journal, .. } = &mut *SINK.lock();
-    let (position, is_new) = findings.add(finding);
-    let finding = &findings.all()[position];
-    journal.take_if(|journal| journal.finding(position, finding).map_err(complain).is_err());
-    if is_new && journal.is_none() {
-        _ = writeln!(anstream::stderr(), "{}\n", render(finding));
+    let mut sink = SINK.lock();
+    let position = sink.add(finding);
+    if SETTINGS.stop && sink.findings.all()[position].fails(SETTINGS.strict) {
+        sink.save_counts();
+        if sink.journal.is_none() {
+            say("stopped the program at its first failure");
+        }
+        // SAFETY: it takes any status. Exit handlers are passed over, since they may wait for this very thread.
+        unsafe { libc::_exit(1) }
     }
     position
+}
+
+/// Whether the finding at a position that [`report`] gave is suppressed or in the baseline.
+#[allow(dead_code)]
+pub(crate) fn is_silenced(position: usize) -> bool {
+    SINK.lock().findings.all()[position].is_silenced()
+}
+
+/// Whether the settings want a shader checked. One that they do not is counted here.
+#[allow(dead_code)]
+pub(crate) fn selects(shader: &Candidate<'_>) -> bool {
+    let is_selected = SINK.lock().triage.selects(shader);
+    if !is_selected {
+        count(|stats| stats.skipped += 1);
+    }
+    is_selected
 }
 
 pub(crate) fn count(change: impl FnOnce(&mut Stats)) {
     let Sink { stats, journal, .. } = &mut *SINK.lock();
     change(stats);
-    journal.take_if(|journal| journal.stats(stats).map_err(complain).is_err());
+    journal.take_if(|journal| journal.stats(stats).map_err(lost_launcher).is_err());
 }
 
-/// Everything that this process has found so far, with counts summed.
+/// Everything that this process has found so far, with counts summed. What is suppressed or in the baseline is left out.
 pub fn findings() -> Vec<Finding> {
-    SINK.lock().findings.all().to_vec()
+    SINK.lock().findings.all().iter().filter(|finding| !finding.is_silenced()).cloned().collect()
 }
