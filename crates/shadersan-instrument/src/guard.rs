@@ -198,7 +198,7 @@ impl<'m> Emitter<'_, '_, 'm> {
             return (number.index, self.pure(Op::Select, ty, &operands));
         }
         let chosen = self.code.value(Op::Select, ty, &operands);
-        self.code.builder.decorate(chosen, None, Decoration::NonUniform, &[]);
+        self.code.builder.mark_non_uniform(chosen);
         (number.index, chosen)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, Op, StorageClass};
 
@@ -57,6 +57,8 @@ pub struct Builder<'m> {
     /// Types and constants, by their opcode and operands.
     interned: FxHashMap<Key, Id>,
     capabilities: Vec<Capability>,
+    /// The new ids that are decorated `NonUniform`.
+    non_uniform: FxHashSet<Id>,
 }
 
 impl<'m> Builder<'m> {
@@ -71,8 +73,8 @@ impl<'m> Builder<'m> {
                 interned.entry([op as u32].into_iter().chain(operands).collect()).or_insert(inst.id(position));
             }
         }
-        let (added, replaced, capabilities) = Default::default();
-        Self { module, bound: module.bound(), added, replaced, interned, capabilities }
+        let (added, replaced, capabilities, non_uniform) = Default::default();
+        Self { module, bound: module.bound(), added, replaced, interned, capabilities, non_uniform }
     }
 
     /// The module as it was.
@@ -135,8 +137,24 @@ impl<'m> Builder<'m> {
         self.add(Section::Annotations, op, head.chain(operands.iter().copied()));
     }
 
+    /// Decorates a value `NonUniform`, unless it is, and declares what that needs.
+    pub fn mark_non_uniform(&mut self, value: Id) {
+        let is_declared = self.module.has_capability(Capability::ShaderNonUniform)
+            || self.capabilities.contains(&Capability::ShaderNonUniform);
+        if !is_declared && self.module.version() < (1, 5) {
+            self.require_extension("SPV_EXT_descriptor_indexing");
+        }
+        self.require_capability(Capability::ShaderNonUniform);
+        if !self.module.is_decorated(value, Decoration::NonUniform) && self.non_uniform.insert(value) {
+            self.decorate(value, None, Decoration::NonUniform, &[]);
+        }
+    }
+
     /// Repeats a decoration of the module on another target.
     pub fn redecorate(&mut self, target: Id, member: Option<u32>, decorated: Decorated<'_>) {
+        if decorated.is(Decoration::NonUniform) {
+            self.non_uniform.insert(target);
+        }
         let operands = [target.0].into_iter().chain(member).chain(decorated.words().iter().copied());
         self.add(Section::Annotations, decorated.op(member.is_some()), operands);
     }

@@ -109,3 +109,28 @@ fn only_a_descriptor_that_is_used_is_asked_for_its_extent() {
         assert_eq!(found.read::<u32>(), [7, pick(0, 7), 0, 0]);
     });
 }
+
+#[test]
+fn an_index_that_is_uniform_but_not_provably_so_needs_no_mark() {
+    let text = "
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Found { uint found[]; };
+        layout(binding = 1, r32ui) uniform uimage2D images[2];
+        layout(binding = 2) uniform usampler2D textures[2];
+        void main() {
+            uint i = gl_LocalInvocationIndex, element = found[i];
+            ivec2 at = ivec2(PICK(i, 0), 0);
+            uint texel = imageLoad(images[element], at).x; // error image-bounds index=7 bound=7
+            found[i] = texel + texelFetch(textures[element], at, 0).x; // error image-bounds index=7 bound=7
+        }";
+    check(|| {
+        let needs = Needs::vulkan(2).core(|it| it.shader_storage_image_array_dynamic_indexing(true));
+        let gpu = needs.core(|it| it.shader_sampled_image_array_dynamic_indexing(true)).gpu();
+        let (found, sampler, image) = (gpu.buffer(&[1_u32; 8]), gpu.sampler(), gpu.image(Shape::flat(7, 1)).filled(7));
+        let [images, textures] =
+            [image.storage(), image.combined(*sampler)].map(|one| Binding::array([one.clone(), one]));
+        let shader = Shader::inline("unmarked.comp", text).target("vulkan1.0");
+        gpu.compute(&shader, &[found.storage(), images, textures], [1; 3]);
+        assert_eq!(found.read::<u32>(), [14, 14, 14, 14, 14, 14, 14, pick(0, 14)]);
+    });
+}

@@ -9,7 +9,7 @@
 //! A null descriptor answers every query with 0, which no image does.
 
 use shadersan_analysis::{ImagePart, Index, MipLevel, TexelOffset, TextureAction, TextureOp};
-use shadersan_spirv::spirv::{Capability, Decoration, Dim, Op};
+use shadersan_spirv::spirv::{Capability, Dim, Op};
 use shadersan_spirv::{FunctionWriter, Id, Inst};
 use smallvec::SmallVec;
 
@@ -109,12 +109,7 @@ fn image(code: &mut FunctionWriter<'_, '_>, texture: &TextureOp) -> Id {
     let (mut user, mut position) = (module.inst(texture.at()), texture.operand.position);
     if texture.action == TextureAction::Atomic {
         let pointer = derive(code, user, position, &[]);
-        let image = code.value(Op::Load, texture.ty.id, &[pointer.0]);
-        let marked = [user.id(2), user.id(position)].into_iter().chain(texture.image.indices.iter().map(|it| it.id));
-        if { marked }.any(|id| module.is_decorated(id, Decoration::NonUniform)) {
-            code.builder.decorate(image, None, Decoration::NonUniform, &[]);
-        }
-        return image;
+        return code.value(Op::Load, texture.ty.id, &[pointer.0]);
     }
     let is_combined = |link: &Inst<'_>| link.is(Op::SampledImage);
     while let Some(combined) = module
@@ -125,11 +120,5 @@ fn image(code: &mut FunctionWriter<'_, '_>, texture: &TextureOp) -> Id {
     {
         (user, position) = (combined, 3);
     }
-    let image = derive(code, user, position, &[]);
-    // The mark may have stood on the combination alone.
-    let is_marked = |id| module.is_decorated(id, Decoration::NonUniform);
-    if is_marked(texture.operand.id) && !is_marked(user.id(position)) && image != user.id(position) {
-        code.builder.decorate(image, None, Decoration::NonUniform, &[]);
-    }
-    image
+    derive(code, user, position, &[])
 }

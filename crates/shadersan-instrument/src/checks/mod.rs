@@ -11,7 +11,7 @@ mod span;
 mod tensor;
 
 use shadersan_analysis::{ImagePart, Index, Test};
-use shadersan_spirv::spirv::{Decoration, Op};
+use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Id, Module, Type};
 
 pub(crate) use self::buffer::is_defined;
@@ -63,12 +63,6 @@ impl<'a> Target<'a> {
     /// The indices that pick the descriptor.
     fn descriptor(self, module: &Module) -> &'a [Index] {
         &self.indices[..module.descriptor_arrays(self.root).min(self.indices.len())]
-    }
-
-    /// Whether the module says that invocations may pick different descriptors.
-    fn is_non_uniform(self, module: &Module) -> bool {
-        let mut marked = self.indices.iter().flat_map(|index| [index.id, module.inst(index.user).id(2)]);
-        marked.any(|id| module.is_decorated(id, Decoration::NonUniform))
     }
 }
 

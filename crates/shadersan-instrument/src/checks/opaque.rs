@@ -81,12 +81,7 @@ impl Emitter<'_, '_, '_> {
         let (uint, element) = (self.code.builder.uint_type(32), target.descriptor(module).first());
         // The member's number is a literal, which takes the place of an id here.
         let units = self.query_through(target, alias, Op::ArrayLength, uint, Some(Id(0)), |code| {
-            let Some(element) = element else { return alias };
-            let buffer = code.value(Op::AccessChain, pointer, &[alias.0, element.id.0]);
-            if target.is_non_uniform(module) {
-                code.builder.decorate(buffer, None, Decoration::NonUniform, &[]);
-            }
-            buffer
+            element.map_or(alias, |element| code.value(Op::AccessChain, pointer, &[alias.0, element.id.0]))
         });
         let unit = self.uint(unit(module, class));
         self.word(Op::IMul, &[units, unit])

@@ -3,6 +3,9 @@
 //! A query uses the descriptor, so it must not run where the program would not have used a valid one. It moves to the
 //! start of the function only if the layout promises that. Otherwise it stands at the access, behind the descriptor's
 //! own checks.
+//!
+//! A query through a dynamic index is always marked `NonUniform`. Lavapipe cannot compile an unmarked one whose index
+//! it fails to prove uniform, although it takes the access itself.
 
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{FunctionWriter, Id};
@@ -46,8 +49,13 @@ impl<'m> Emitter<'_, '_, 'm> {
         subject: impl FnOnce(&mut FunctionWriter<'_, 'm>) -> Id,
     ) -> Id {
         let Target { root, unusable, .. } = target;
+        let is_dynamic = target.descriptor(self.module).iter().any(|index| self.constants.get(index.id).is_none());
         let ask = |code: &mut FunctionWriter<'_, 'm>| {
-            let operands: SmallVec<[u32; 2]> = [subject(code)].into_iter().chain(argument).map(|id| id.0).collect();
+            let subject = subject(code);
+            if is_dynamic && op != Op::TensorQuerySizeARM {
+                code.builder.mark_non_uniform(subject);
+            }
+            let operands: SmallVec<[u32; 2]> = [subject].into_iter().chain(argument).map(|id| id.0).collect();
             code.value(op, ty, &operands)
         };
         let emit = |this: &mut Self| match unusable {
