@@ -69,7 +69,7 @@ fn robustness_may_belong_to_a_pipeline_or_a_stage() {
     ];
     for (is_device_robust, storage, uniform, defined, on_stage) in cases {
         Run::new().check(|| {
-            let gpu = Needs::vulkan(2)
+            let gpu = robust2(Default::default())
                 .core(|it| it.robust_buffer_access(is_device_robust))
                 .extension(ext::pipeline_robustness::NAME)
                 .features(vk::PhysicalDevicePipelineRobustnessFeaturesEXT::default().pipeline_robustness(true))
