@@ -138,3 +138,44 @@ fn two_stages_share_a_block_that_takes_every_byte() {
         assert_eq!(target.color.read::<u32>(0), [335]);
     });
 }
+
+/// Pushes a row-major matrix and one more word into the last bytes, and asserts what the shader reads of them.
+fn read_last_bytes(text: &str, last: u32) {
+    let features = vk::PhysicalDeviceVulkan11Features::default().storage_push_constant16(true);
+    let gpu = shadersan_tests::Needs::vulkan(2).features(features).gpu();
+    let (seen, bytes) = (gpu.buffer(&[0_u32; 2]), gpu.limits.max_push_constants_size);
+    let set = gpu.set(&[seen.storage()]);
+    let (layout, all) = (gpu.layout(&[*set.layout], bytes), vk::ShaderStageFlags::ALL);
+    let pipeline =
+        gpu.compute_pipeline(*layout, &Shader::inline("last.comp", text).define(&format!("AT={}", bytes - 24)));
+    gpu.execute(|commands| unsafe {
+        gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline);
+        gpu.cmd_bind_descriptor_sets(commands, COMPUTE, *layout, 0, &[set.handle], &[]);
+        push(&gpu, commands, *layout, all, 0, &[1]);
+        push(&gpu, commands, *layout, all, bytes / 4 - 6, &[10, 11, 12, 13, 15 << 16 | 14]);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(seen.read::<u32>(), [11, last]);
+}
+
+const LAST_BYTES: &str = "#extension GL_EXT_shader_16bit_storage : require
+    layout(push_constant) uniform Push { uint one; layout(offset = AT, row_major) mat2 turn; uint last; };
+    layout(binding = 0) buffer Seen { uint seen[]; };
+    void main() {
+        seen[0] = floatBitsToUint(turn[one].x);
+        seen[one] = uint(last);
+    }";
+
+#[test]
+fn a_moved_block_keeps_its_layout() {
+    let report = Run::new().check(|| read_last_bytes(LAST_BYTES, 15 << 16 | 14));
+    report.inspect(|report| assert!(report.stat("checked") > 0, "{report}"));
+}
+
+#[test]
+fn a_block_that_cannot_be_moved_gives_a_notice_and_its_own_values() {
+    let report = Run::new().report(|| read_last_bytes(&LAST_BYTES.replace("uint last", "uint16_t last"), 14));
+    let Some(report) = report else { return };
+    report.assert_finished();
+    assert!(report.finding("severity=notice")["message"].as_str().unwrap().contains("16-bit"), "{report}");
+}

@@ -227,3 +227,49 @@ fn dynamic_rendering_suspended_across_command_buffers() {
         assert_eq!(points.pixel(), 2);
     });
 }
+
+#[test]
+fn indirect_draws_of_meshes() {
+    let text = "#extension GL_EXT_mesh_shader : require
+        layout(points, max_vertices = 1, max_primitives = 1) out;
+        layout(binding = 0) readonly buffer Data { uint data[]; };
+        void main() {
+            SetMeshOutputsEXT(data[4], 0); // error buffer-bounds
+        }";
+    finds("stage=mesh index=4 count=2 command=vkCmdDrawMeshTasksIndirectEXT", || {
+        let gpu = Needs::vulkan(2)
+            .extension(ext::mesh_shader::NAME)
+            .features(vk::PhysicalDeviceMeshShaderFeaturesEXT::default().mesh_shader(true))
+            .features(vk::PhysicalDeviceVulkan12Features::default().draw_indirect_count(true))
+            .gpu();
+        let shaders = [&Shader::inline("a.mesh", text)];
+        let points = Points::made_by(&gpu, |_, target, layout| target.pipeline(&Points::graphics(&shaders), layout));
+        let (ones, meshes) = (gpu.buffer(&[1_u32; 3]), ext::mesh_shader::Device::new(&gpu.instance, &gpu));
+        points.target.render(|commands| unsafe {
+            points.program.bind(commands);
+            meshes.cmd_draw_mesh_tasks_indirect(commands, *ones.handle, 0, 1, 12);
+        });
+        points.target.render(|commands| unsafe {
+            points.program.bind(commands);
+            meshes.cmd_draw_mesh_tasks_indirect_count(commands, *ones.handle, 0, *ones.handle, 0, 1, 12);
+        });
+    });
+}
+
+#[test]
+fn a_dispatch_that_a_condition_skips_is_not_reported() {
+    finds("index=5 count=1 command_number=2", || {
+        let features = vk::PhysicalDeviceConditionalRenderingFeaturesEXT::default().conditional_rendering(true);
+        let gpu = Needs::vulkan(2).extension(ext::conditional_rendering::NAME).features(features).gpu();
+        let (poke, conditional) = (Poke::new(&gpu), ext::conditional_rendering::Device::new(&gpu.instance, &gpu));
+        let conditions = gpu.buffer_with(&[0_u32, 1], vk::BufferUsageFlags::CONDITIONAL_RENDERING_EXT);
+        gpu.execute(|commands| {
+            for (offset, index) in [(0, 4), (4, 5)] {
+                let info = vk::ConditionalRenderingBeginInfoEXT::default().buffer(*conditions.handle).offset(offset);
+                unsafe { (conditional.fp().cmd_begin_conditional_rendering_ext)(commands, &info) };
+                poke.record(commands, &[index]);
+                unsafe { (conditional.fp().cmd_end_conditional_rendering_ext)(commands) };
+            }
+        });
+    });
+}
