@@ -1,9 +1,13 @@
 //! What is decided about a check, and why.
 
+mod explain;
+mod expression;
+
 use std::fmt;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
+use shadersan_spirv::{Id, sign_extend};
 
 /// What becomes of a check. Later variants are worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,16 +27,26 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// Why a check has its verdict. The verdict follows from it.
+/// Why a check has its verdict. The verdict follows from it. [`Check::explain`](crate::Check::explain) words it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     /// An index and its limit are both known this well.
     Index {
-        /// The least and greatest value, unless it may be anything or negative.
-        range: Option<(u64, u64)>,
+        /// The least and greatest value, unless it may be nearly anything.
+        range: Option<(i64, i64)>,
         /// The number of elements.
         length: u32,
+        /// The result or variable that makes the range too wide, if one does.
+        cause: Option<Id>,
     },
+    /// The shader itself keeps the access below its bound, whatever that is.
+    Inside,
+    /// The access is never below its bound.
+    Outside,
+    /// The access cannot run.
+    Unreachable,
+    /// The analysis ran out of its budget.
+    OverBudget,
     /// The length is a specialization constant of unknown value, or is chosen by the device.
     UnknownLength,
     /// The number of descriptors is known only at run time.
@@ -48,13 +62,15 @@ pub enum Reason {
 impl Reason {
     /// What is known of an index with `width` bits before any proof: its value, if it is a constant.
     pub(crate) fn of_constant(value: Option<u64>, width: u32, length: u32) -> Self {
-        Self::Index { range: value.filter(|value| value >> (width - 1) == 0).map(|value| (value, value)), length }
+        let value = value.map(|value| sign_extend(value, width));
+        Self::Index { range: value.zip(value), length, cause: None }
     }
 
     /// The verdict that this reason gives.
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::Index { range: Some((_, high)), length } if high < length.into() => Verdict::Proven,
+            Self::Index { range: Some((0.., high)), length, .. } if high < length.into() => Verdict::Proven,
+            Self::Inside | Self::Unreachable => Verdict::Proven,
             Self::Unsupported(_) => Verdict::Unchecked,
             _ => Verdict::Checked,
         }
@@ -62,26 +78,16 @@ impl Reason {
 
     /// Whether the access is out of bounds whenever it runs.
     pub fn always_fails(self) -> bool {
-        matches!(self, Self::Index { range: Some((low, _)), length } if low >= length.into())
+        match self {
+            Self::Index { range: Some((low, high)), length, .. } => low >= length.into() || high < 0,
+            _ => self == Self::Outside,
+        }
     }
 }
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Index { range, length } => {
-                match range {
-                    Some((low, high)) if low == high => write!(f, "the index is {low}")?,
-                    Some((low, high)) => write!(f, "the index is in {low}..={high}")?,
-                    None => write!(f, "the index has no known limit")?,
-                }
-                write!(f, ", and the length is {length}")
-            }
-            Self::UnknownLength => f.write_str("the length is not known until the pipeline is made"),
-            Self::DescriptorCount => f.write_str("the number of descriptors is known only at run time"),
-            Self::BoundRange => f.write_str("the bound range is known only at run time"),
-            Self::RunTime(cause) | Self::Unsupported(cause) => f.write_str(cause),
-        }
+        f.write_str(&explain::Wording::default().of(*self))
     }
 }
 

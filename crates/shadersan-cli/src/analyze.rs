@@ -65,14 +65,14 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         let lines = plan.verdicts().into_iter().map(|site| Line {
             kind: site.check.kind,
             verdict: site.check.reason.verdict(),
-            reason: site.check.reason.to_string(),
+            reason: site.check.explain(&plan.module),
             always_fails: site.check.reason.always_fails(),
             input: &input,
             module: &hash,
             place: describer.place(site),
         });
         let lines: Vec<_> = lines.collect();
-        if arguments.json { output::json_lines(&lines) } else { text(file, &lines) }
+        if arguments.json { output::json_lines(&lines) } else { text(file, lines) }
     });
     let mut status = ExitCode::SUCCESS;
     for result in results {
@@ -88,12 +88,22 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(status)
 }
 
-fn text(file: &Path, lines: &[Line<'_>]) -> Result<String> {
+/// Each line of source that has sites, followed by their verdicts.
+fn text(file: &Path, mut lines: Vec<Line<'_>>) -> Result<String> {
+    let position = |line: &Line<'_>| {
+        (line.place.file.clone(), line.place.line, line.place.line.is_none().then_some(line.place.word))
+    };
+    lines.sort_by_cached_key(position);
     let mut text = String::new();
-    for Line { kind, verdict, reason, always_fails, place, .. } in lines {
-        let path = place.path.as_ref().map(|path| format!(" `{}`", printable(path))).unwrap_or_default();
-        let warning = if *always_fails { "; it fails whenever it runs" } else { "" };
-        writeln!(text, "{}: {verdict} {kind}{path}: {reason}{warning}", location(place).unwrap_or_default())?;
+    for sites in lines.chunk_by(|a, b| position(a) == position(b)) {
+        let place = Place { column: None, ..sites[0].place.clone() };
+        let source = place.source.as_ref().map(|source| format!(" {}", printable(source.trim()))).unwrap_or_default();
+        writeln!(text, "{}:{source}", location(&place).unwrap_or_default())?;
+        for Line { kind, verdict, reason, always_fails, place, .. } in sites {
+            let path = place.path.as_ref().map(|path| format!(" `{}`", printable(path))).unwrap_or_default();
+            let warning = if *always_fails { "; it fails whenever it runs" } else { "" };
+            writeln!(text, "    {verdict} {kind}{path}: {}{warning}", printable(reason))?;
+        }
     }
     let Tally { proven, checked, unchecked } = lines.iter().map(|line| line.verdict).collect();
     writeln!(

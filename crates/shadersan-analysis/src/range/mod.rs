@@ -1,175 +1,179 @@
-//! Bounds on integer values, computed on demand.
+//! Sets of integers of 1 to 64 bits, and what each operation does to them.
 //!
-//! The range of a value holds every bit pattern that it takes in any execution. At a use, it is narrowed by the
-//! guards that hold there. Loads from memory, parameters and the results of calls may be anything.
+//! A [`Range`] is an arc on the circle of bit patterns, with a stride and with known bits. Signedness belongs to
+//! operations and not to values: `-1..=62` is one arc, and so is `0..=0xffff_fffe`.
 //!
-//! A value that a loop carries is bounded by induction. Guess an interval, assume that all earlier iterations kept
-//! to it, and evaluate what flows into the next. If that lies inside the guess, it holds for every iteration.
-//! Whatever was computed under a guess is forgotten afterwards.
-//!
-//! When the function's budget or the depth limit is reached, a value is taken to be anything, so the answer can only
-//! get weaker.
+//! Every function here returns a superset of the true results. Where Vulkan leaves a result undefined, that is every
+//! bit pattern.
 
-mod built_ins;
-mod guards;
-mod interval;
+mod inverse;
+mod span;
+#[cfg(test)]
+mod tests;
+mod transfer;
 
-use rustc_hash::FxHashMap;
-use shadersan_spirv::spirv::{GlslStd450Op, Op};
-use shadersan_spirv::{BlockId, Id, Inst};
+use shadersan_spirv::mask;
 
-pub(crate) use self::built_ins::BuiltIns;
-use self::guards::{Guards, Point};
-use self::interval::{Binary, Interval};
-use crate::ssa::{Incoming, Lane, Value, Values};
+pub(crate) use self::span::{Span, gcd, modulo};
+pub(crate) use self::transfer::{Binary, Unary};
 
-/// How many definitions deep a question may go. It keeps the stack small on the program's own threads.
-const MAX_DEPTH: u32 = 48;
-
-pub(crate) struct Ranges<'a> {
-    values: Values<'a>,
-    guards: Guards,
-    built_ins: BuiltIns,
-    known: FxHashMap<Value, Interval>,
-    /// The keys of `known` in order, so that the latest can be forgotten.
-    trail: Vec<Value>,
-    depth: u32,
+/// A set of bit patterns that is not empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Range {
+    /// Its members, modulo `2^width`. It starts at a signed number, and goes less than once round.
+    arc: Span,
+    /// Bits that are known, besides those that follow from the arc.
+    bits: Bits,
+    width: u32,
 }
 
-impl<'a> Ranges<'a> {
-    pub(crate) fn new(mut values: Values<'a>, built_ins: BuiltIns) -> Self {
-        let guards = Guards::new(&mut values);
-        Self { values, guards, built_ins, known: FxHashMap::default(), trail: Vec::new(), depth: 0 }
+/// The bits that are 0 in every member, and those that are 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Bits {
+    zeros: u64,
+    ones: u64,
+}
+
+impl Range {
+    pub(crate) fn full(width: u32) -> Self {
+        Self { arc: Span { low: 0, high: mask(width).into(), stride: 1 }, bits: Bits::default(), width }
     }
 
-    /// The least and greatest value of an index that is used in a block, if it cannot be negative.
-    pub(crate) fn index(&mut self, id: Id, block: BlockId) -> Option<(u64, u64)> {
-        let range = self.lane_at(Lane::scalar(id), block.into())?;
-        range.is_non_negative().then_some((range.low, range.high))
+    pub(crate) fn exact(value: u64, width: u32) -> Self {
+        Self::wrapped(Span::exact(value.into()), width)
     }
 
-    fn lane_at(&mut self, lane: Lane, point: Point) -> Option<Interval> {
-        let value = self.values.resolve(lane);
-        self.value_at(value, point)
+    pub(crate) fn truth(value: bool) -> Self {
+        Self::exact(value.into(), 1)
     }
 
-    fn value_at(&mut self, value: Value, point: Point) -> Option<Interval> {
-        let mut range = self.range(value)?;
-        if range.low != range.high {
-            let guards = self.guards.at(&self.values, value, point);
-            // A signed upper limit counts only after a lower one, which may come later in the list.
-            for guard in guards.iter().chain(&guards) {
-                range = range.given(guard.relation, guard.signed, self.range(guard.other)?);
-            }
-        }
-        Some(range)
+    /// `low..=high`, where `low` is not above `high`.
+    pub(crate) fn between(low: impl Into<i128>, high: impl Into<i128>, width: u32) -> Self {
+        Self::wrapped(Span::new(low.into(), high.into(), 1), width)
     }
 
-    /// The range of a value wherever it is used. Only integers have one.
-    fn range(&mut self, value: Value) -> Option<Interval> {
-        if let Some(&range) = self.known.get(&value) {
-            return Some(range);
-        }
-        let width = self.values.width(value)?;
-        if self.depth == MAX_DEPTH || self.values.step().is_none() {
-            return Some(Interval::full(width));
-        }
-        self.depth += 1;
-        let range = match (self.values.incoming(value), value) {
-            (Some((block, incoming)), _) => self.join(value, width, block, incoming),
-            (None, Value::Result(lane)) => self.result(lane, width),
-            (None, Value::Join { .. }) => None,
+    /// The low bits of some integers.
+    pub(crate) fn wrapped(span: Span, width: u32) -> Self {
+        let (turn, half) = (1i128 << width, 1i128 << (width - 1));
+        let arc = if span.extent() >= turn {
+            circle(span, 0, width)
+        } else {
+            span.shifted(((span.low + half) & (turn - 1)) - half - span.low)
         };
-        self.depth -= 1;
-        let range = range.filter(|range| range.width == width).unwrap_or(Interval::full(width));
-        self.remember(value, range);
-        Some(range)
+        Self { arc, bits: Bits::default(), width }
     }
 
-    fn remember(&mut self, value: Value, range: Interval) {
-        self.known.insert(value, range);
-        self.trail.push(value);
+    fn from_bits(bits: Bits, width: u32) -> Self {
+        let bits = Bits { zeros: bits.zeros & mask(width), ones: bits.ones & mask(width) };
+        let unknown = mask(width) & !(bits.zeros | bits.ones);
+        let span = Span::new(bits.ones.into(), (bits.ones | unknown).into(), 1 << unknown.trailing_zeros());
+        Self { bits, ..Self::wrapped(span, width) }
     }
 
-    fn join(&mut self, value: Value, width: u32, block: BlockId, incoming: Incoming) -> Option<Interval> {
-        let (back, forward): (Incoming, Incoming) =
-            incoming.into_iter().partition(|&(from, _)| self.values.dominators.dominates(block, from));
-        let start = self.union(&forward, block)?;
-        if back.is_empty() {
-            return Some(start);
-        }
-        let mut guesses =
-            [Interval { low: 0, ..start }, Interval::non_negative(width), Interval::full(width)].into_iter();
-        guesses.find_map(|guess| {
-            let mark = self.trail.len();
-            self.remember(value, guess);
-            let carried = self.union(&back, block);
-            for forgotten in self.trail.drain(mark..) {
-                self.known.remove(&forgotten);
-            }
-            Some(carried?.union(start)).filter(|&all| guess.contains(all))
-        })
+    /// The least and the greatest number of a width.
+    pub(crate) fn extremes(width: u32, signed: bool) -> (i128, i128) {
+        let low = if signed { -(1 << (width - 1)) } else { 0 };
+        (low, low + i128::from(mask(width)))
     }
 
-    fn union(&mut self, incoming: &Incoming, to: BlockId) -> Option<Interval> {
-        let mut ranges =
-            incoming.iter().map(|&(block, value)| self.value_at(value?, Point { block, leaving_to: Some(to) }));
-        let first = ranges.next()??;
-        ranges.try_fold(first, |all, range| Some(all.union(range?)))
+    pub(crate) fn width(self) -> u32 {
+        self.width
     }
 
-    fn result(&mut self, Lane { id, lane }: Lane, width: u32) -> Option<Interval> {
-        let Values { module, constants, function, .. } = self.values;
-        if let Some(constant) = constants.get(id).or_else(|| constants.component(id, lane)) {
-            return Some(Interval::exact(constant, width));
+    /// Integers that the members are congruent to.
+    pub(crate) fn arc(self) -> Span {
+        self.arc
+    }
+
+    /// The only member.
+    pub(crate) fn value(self) -> Option<u64> {
+        (self.arc.stride == 0).then_some(self.arc.low as u64 & mask(self.width))
+    }
+
+    /// The members as signed or unsigned numbers, unless the arc passes from the greatest of those to the least.
+    pub(crate) fn unbroken(self, signed: bool) -> Option<Span> {
+        let (least, greatest) = Self::extremes(self.width, signed);
+        let span = if self.arc.low < least { self.arc.shifted(1 << self.width) } else { self.arc };
+        (span.high <= greatest).then_some(span)
+    }
+
+    /// The members as signed or unsigned numbers.
+    pub(crate) fn view(self, signed: bool) -> Span {
+        self.unbroken(signed).unwrap_or_else(|| circle(self.arc, Self::extremes(self.width, signed).0, self.width))
+    }
+
+    /// Whether the members read the same signed and unsigned.
+    pub(crate) fn is_non_negative(self) -> bool {
+        self.arc.low >= 0 && self.arc.high < 1 << (self.width - 1)
+    }
+
+    fn known_bits(self) -> Bits {
+        let Span { low, high, .. } = self.view(false);
+        let leading = !u64::MAX.unbounded_shr(((low ^ high) as u64).leading_zeros());
+        let trailing = !u64::MAX.unbounded_shl(self.arc.stride.trailing_zeros());
+        let (known, low) = ((leading | trailing) & mask(self.width), low as u64);
+        Bits { zeros: self.bits.zeros | (known & !low), ones: self.bits.ones | (known & low) }
+    }
+
+    /// At least the members of both.
+    pub(crate) fn join(self, other: Self) -> Self {
+        let turn = 1i128 << self.width;
+        let (first, second) = if self.arc.low <= other.arc.low { (self.arc, other.arc) } else { (other.arc, self.arc) };
+        let (direct, around) = (first.hull(second), second.hull(first.shifted(turn)));
+        let mut joined = Self::wrapped(if around.extent() < direct.extent() { around } else { direct }, self.width);
+        if self.bits != Bits::default() || other.bits != Bits::default() {
+            let (a, b) = (self.known_bits(), other.known_bits());
+            joined.bits = Bits { zeros: a.zeros & b.zeros, ones: a.ones & b.ones };
         }
-        let inst = module.definition(id)?;
-        let point = function.block_at(inst.at())?.into();
-        if inst.is(Op::Load) {
-            let limit = self.built_ins.limit(module, constants, inst, lane)?;
-            return Some(Interval::wrapped(0, limit.checked_sub(1)?.into(), width));
-        }
-        let operand = |position| self.lane_at(Lane { id: inst.id(position), lane }, point);
-        match module.extended(inst) {
-            Some(("GLSL.std.450", number)) => extended(GlslStd450Op::from_u32(number)?, operand),
-            _ => core(inst, width, operand),
-        }
+        joined
+    }
+
+    /// At least the common members. `None` if there are none.
+    pub(crate) fn meet(self, other: Self) -> Option<Self> {
+        let bits = Bits { zeros: self.bits.zeros | other.bits.zeros, ones: self.bits.ones | other.bits.ones };
+        let turn = 1i128 << self.width;
+        let is_full = |range: Self| range.arc.stride == 1 && range.arc.extent() == turn - 1;
+        let common = if is_full(other) || self.arc == other.arc {
+            self
+        } else if is_full(self) {
+            other
+        } else {
+            let pieces = [0, -turn, turn].into_iter().filter_map(|by| self.arc.intersection(other.arc.shifted(by)));
+            pieces.map(|piece| Self::wrapped(piece, self.width)).reduce(Self::join)?
+        };
+        let clashes = common.value().is_some_and(|value| value & bits.zeros != 0 || !value & bits.ones != 0);
+        (bits.zeros & bits.ones == 0 && !clashes).then_some(Self { bits, ..common })
+    }
+
+    /// Whether every member of `other` is certainly one of these.
+    pub(crate) fn contains(self, other: Self) -> bool {
+        let (turn, stride) = (1i128 << self.width, self.arc.stride);
+        let offset = (other.arc.low - self.arc.low) & (turn - 1);
+        let is_inside = offset + other.arc.extent() <= self.arc.extent() || self.arc.extent() + stride == turn;
+        let is_aligned = stride <= 1 || (modulo(offset, stride) == 0 && modulo(other.arc.stride, stride) == 0);
+        let bits = if self.bits == Bits::default() { self.bits } else { other.known_bits() };
+        is_inside && is_aligned && self.bits.zeros & !bits.zeros == 0 && self.bits.ones & !bits.ones == 0
+    }
+
+    /// At least the members of both. An end that has to move goes on to the nearest natural limit: an end of `hint`,
+    /// or of the signed or unsigned numbers. With `is_late`, a stride that has to change is given up.
+    pub(crate) fn widen(self, other: Self, hint: Self, is_late: bool) -> Self {
+        let (turn, joined) = (1i128 << self.width, self.join(other).arc);
+        let stride = if is_late && joined.stride != self.arc.stride { 1 } else { joined.stride.max(1) };
+        let reach = |old: i128, new: i128, direction: i128, limits: [i128; 3]| {
+            let distances = limits.map(|limit| (direction * (limit - new)) & (turn - 1));
+            let nearest = distances.into_iter().min().filter(|_| (old - new) & (turn - 1) != 0).unwrap_or(0);
+            new + direction * (nearest - modulo(nearest, stride))
+        };
+        let low = reach(self.arc.low, joined.low, -1, [hint.arc.low, 0, turn / 2]);
+        let high = reach(self.arc.high, joined.high, 1, [hint.arc.high, -1, turn / 2 - 1]);
+        Self::wrapped(Span::new(low, high, stride), self.width)
     }
 }
 
-fn core(inst: Inst<'_>, width: u32, mut operand: impl FnMut(usize) -> Option<Interval>) -> Option<Interval> {
-    let (op, signed) = match inst.op()? {
-        Op::UConvert => return Some(operand(3)?.convert(width, false)),
-        Op::SConvert => return Some(operand(3)?.convert(width, true)),
-        Op::Select => return Some(operand(4)?.union(operand(5)?)),
-        Op::IAdd => (Binary::Add, false),
-        Op::ISub => (Binary::Subtract, false),
-        Op::IMul => (Binary::Multiply, false),
-        Op::UDiv => (Binary::Divide, false),
-        Op::SDiv => (Binary::Divide, true),
-        Op::UMod => (Binary::Remainder, false),
-        Op::SMod | Op::SRem => (Binary::Remainder, true),
-        Op::ShiftLeftLogical => (Binary::ShiftLeft, false),
-        Op::ShiftRightLogical => (Binary::ShiftRight, false),
-        Op::ShiftRightArithmetic => (Binary::ShiftRight, true),
-        Op::BitwiseAnd => (Binary::And, false),
-        Op::BitwiseOr => (Binary::Or, false),
-        Op::BitwiseXor => (Binary::Xor, false),
-        _ => return None,
-    };
-    Some(operand(3)?.binary(op, signed, operand(4)?))
-}
-
-fn extended(op: GlslStd450Op, mut operand: impl FnMut(usize) -> Option<Interval>) -> Option<Interval> {
-    let signed = matches!(op, GlslStd450Op::SMin | GlslStd450Op::SMax | GlslStd450Op::SClamp);
-    match op {
-        GlslStd450Op::UMin | GlslStd450Op::SMin => Some(operand(5)?.binary(Binary::Min, signed, operand(6)?)),
-        GlslStd450Op::UMax | GlslStd450Op::SMax => Some(operand(5)?.binary(Binary::Max, signed, operand(6)?)),
-        GlslStd450Op::UClamp | GlslStd450Op::SClamp => {
-            let (value, low, high) = (operand(5)?, operand(6)?, operand(7)?);
-            // The result is undefined if the limits are the wrong way round.
-            (low.high <= high.low).then(|| value.binary(Binary::Max, signed, low).binary(Binary::Min, signed, high))
-        }
-        _ => None,
-    }
+/// The integers of one turn from `start` that keep the low bits which all of `span` share.
+fn circle(span: Span, start: i128, width: u32) -> Span {
+    let stride = 1i128 << span.stride.trailing_zeros().min(width);
+    let low = start + ((span.low - start) & (stride - 1));
+    Span::new(low, low + (1 << width) - stride, stride)
 }
