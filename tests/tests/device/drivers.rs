@@ -234,3 +234,51 @@ fn a_device_with_the_fewest_push_constant_bytes() {
         found(&["`data[2]`"]);
     });
 }
+
+/// A second queue, which holds its one submission back until the first queue is given work that waits for a semaphore.
+#[test]
+fn work_on_another_queue_is_read_once_a_semaphore_says_that_it_is_done() {
+    static SECOND: AtomicU64 = AtomicU64::new(0);
+    static HELD: Mutex<Option<(vk::CommandBuffer, vk::Semaphore)>> = Mutex::new(None);
+    extern "system" fn get_queue(device: vk::Device, family: u32, index: u32, out: &mut vk::Queue) {
+        unsafe { real::<vk::PFN_vkGetDeviceQueue>(c"vkGetDeviceQueue")(device, family, 0, out) };
+        if index == 1 {
+            // A queue's handle points at its device's dispatch table.
+            SECOND.store(Box::into_raw(Box::new(unsafe { *(out.as_raw() as *const usize) })) as u64, Relaxed);
+            *out = vk::Queue::from_raw(SECOND.load(Relaxed));
+        }
+    }
+    extern "system" fn submit(queue: vk::Queue, count: u32, info: &vk::SubmitInfo<'_>, fence: vk::Fence) -> vk::Result {
+        let submit: vk::PFN_vkQueueSubmit = real(c"vkQueueSubmit");
+        let mut held = HELD.lock().unwrap();
+        if queue.as_raw() == SECOND.load(Relaxed) {
+            *held = Some(unsafe { (*info.p_command_buffers, *info.p_signal_semaphores) });
+            return vk::Result::SUCCESS;
+        }
+        if let Some((commands, semaphore)) = held.take_if(|_| info.wait_semaphore_count > 0) {
+            let (buffers, signals) = ([commands], [semaphore]);
+            let late = vk::SubmitInfo::default().command_buffers(&buffers).signal_semaphores(&signals);
+            unsafe { submit(queue, 1, &late, vk::Fence::null()) }.result().unwrap();
+        }
+        unsafe { submit(queue, count, info, fence) }
+    }
+    with(&[(c"vkGetDeviceQueue", get_queue as _), (c"vkQueueSubmit", submit as _)], |gpu| unsafe {
+        let (poke, fence) = (Poke::new(gpu), gpu.fence());
+        let done = gpu.own(gpu.create_semaphore(&Default::default(), None).unwrap(), ash::Device::destroy_semaphore);
+        let (faulty, semaphores) = (gpu.record(|commands| poke.record(commands, &[4])), [*done]);
+        let signalling = vk::SubmitInfo::default().signal_semaphores(&semaphores);
+        gpu.queue_submit(
+            gpu.get_device_queue(0, 1),
+            &[signalling.command_buffers(&[faulty.handle])],
+            vk::Fence::null(),
+        )
+        .unwrap();
+        poke.run(&[3]);
+        found(&[]);
+        let waiting = vk::SubmitInfo::default().wait_semaphores(&semaphores);
+        gpu.queue_submit(*gpu.queue(), &[waiting.wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS])], *fence)
+            .unwrap();
+        gpu.wait(*fence);
+        found(&["`data[4]`"]);
+    });
+}
