@@ -45,7 +45,9 @@ impl Report {
     /// Asserts that each expectation of a shader has a finding, and each finding an expectation.
     #[track_caller]
     pub fn assert_expected_findings(&self) {
-        let mut left: Vec<_> = self.findings.iter().collect();
+        // Every program with descriptor buffers or heaps gets this notice, which has no line.
+        let is_opaque = |finding: &&Value| has_facts(finding, "severity=notice kind=descriptor-unset");
+        let mut left: Vec<_> = self.findings.iter().filter(|finding| !is_opaque(finding)).collect();
         for expectation in self.expectations.iter().collect::<std::collections::BTreeSet<_>>() {
             let found = left.iter().position(|finding| expectation.is_met_by(finding));
             left.remove(found.unwrap_or_else(|| panic!("not found: {expectation}\n{self}")));

@@ -44,7 +44,8 @@ fn set_table(table: &Value, ranges: &[u32]) -> Vec<u32> {
     assert_eq!([&entry["set"], &entry["binding"]], [0, 0]);
     let (before, fallback) = (vec![0; number(&entry["word"])], 0);
     let binding = [ranges[0], ranges.len() as u32, before.len() as u32 + 4, fallback];
-    [&before, &binding[..], ranges].concat()
+    let states = vec![0xffff_fffe; ranges.len()];
+    [&before, &binding[..], ranges, &states, &[0]].concat()
 }
 
 /// Dispatches once with `which` set to 1, and gives the records.
@@ -54,9 +55,10 @@ fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &
     let set_table = gpu.addressed_buffer(&set_table(table, ranges));
     let mut slots = [0; RECORD_SLOTS];
     slots[0] = records.address();
-    let moved_push_constants = 0;
-    let context =
-        gpu.addressed_buffer(&[&[COMMAND.into()], &slots[..], &[moved_push_constants, set_table.address()]].concat());
+    let (moved_push_constants, address_map) = (0, 0);
+    let context = gpu.addressed_buffer(
+        &[&[COMMAND.into()], &slots[..], &[moved_push_constants, address_map, set_table.address()]].concat(),
+    );
 
     let offset = number(&table["context_offset"]) as u32;
     let set = gpu.set(&[buffers]);

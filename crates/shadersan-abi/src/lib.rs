@@ -11,6 +11,9 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+pub mod address;
+pub mod state;
+
 use bytemuck::{Pod, Zeroable};
 
 /// The alignment of every address, in bytes.
@@ -38,6 +41,8 @@ pub struct Context {
     /// For a shader whose own push-constant block was moved here, the address of a copy of the program's push
     /// constants, from byte 0.
     pub push_constants: u64,
+    /// For a shader that uses device addresses, the address of an [`address::Map`].
+    pub addresses: u64,
 }
 
 /// What a set's table says about one binding.
@@ -48,7 +53,8 @@ pub struct Binding {
     pub range: u32,
     /// How many descriptors the binding has.
     pub count: u32,
-    /// The word of the table at which the ranges of all elements start. That word must exist even if `count` is 0.
+    /// The word of the table at which the ranges of all `count` elements start. Their [`state`] words follow, and
+    /// then one word that is 0.
     pub ranges: u32,
     /// An element that holds a valid descriptor, or [`NO_ELEMENT`]. It stands in for a bad index where a shader
     /// cannot branch round the access.

@@ -123,3 +123,7 @@ pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize,
         },
     }
 }
+
+pub(crate) fn is_atomic(inst: Inst<'_>) -> bool {
+    inst.op().and_then(atomic_pointer).is_some()
+}

@@ -35,4 +35,25 @@ pub struct BindingInfo {
     pub always_valid: bool,
     /// The word of its set's table at which its entry starts. Descriptors that the host cannot see have none.
     pub table_word: Option<u32>,
+    /// The set whose table has that entry, if it is not its own.
+    pub table_set: Option<u32>,
+    /// Who judges the state of its descriptors.
+    pub state: StateCheck,
+}
+
+impl BindingInfo {
+    /// A binding of which nothing is known, and that no table describes.
+    pub const OPAQUE: Self =
+        Self { count: None, always_valid: false, table_word: None, table_set: None, state: StateCheck::None };
+}
+
+/// Who judges whether a descriptor is written, live and of the right type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StateCheck {
+    /// Nobody can.
+    None,
+    /// The shader, at each access, from the state words in the table.
+    Shader,
+    /// The host, since the descriptor must be valid whether or not it is accessed.
+    Host,
 }

@@ -20,12 +20,41 @@ pub enum Kind {
     ImageBounds,
     /// A coordinate past a tensor's size.
     TensorBounds,
+    /// A descriptor that was never written.
+    DescriptorUnset,
+    /// A descriptor whose resource or memory is gone.
+    DescriptorStale,
+    /// A descriptor that holds something else than the shader declares.
+    DescriptorType,
+    /// A device address outside the buffer that its pointer came from, or in no buffer.
+    AddressBounds,
+    /// A device address in a buffer that is gone.
+    AddressStale,
+    /// A device address that is less aligned than the access says.
+    AddressAlignment,
 }
 
 impl Kind {
     /// Every kind that is built.
-    pub const ALL: [Self; 5] =
-        [Self::DescriptorIndex, Self::ArrayBounds, Self::BufferBounds, Self::ImageBounds, Self::TensorBounds];
+    pub const ALL: [Self; 11] = [
+        Self::DescriptorIndex,
+        Self::ArrayBounds,
+        Self::BufferBounds,
+        Self::ImageBounds,
+        Self::TensorBounds,
+        Self::DescriptorUnset,
+        Self::DescriptorStale,
+        Self::DescriptorType,
+        Self::AddressBounds,
+        Self::AddressStale,
+        Self::AddressAlignment,
+    ];
+
+    /// The kinds that one test of a descriptor's state tells apart.
+    pub const DESCRIPTOR_STATE: [Self; 3] = [Self::DescriptorUnset, Self::DescriptorStale, Self::DescriptorType];
+
+    /// The kinds that one test of a device address tells apart.
+    pub const ADDRESS: [Self; 3] = [Self::AddressBounds, Self::AddressStale, Self::AddressAlignment];
 
     /// The name in reports and in `--checks`.
     pub fn name(self) -> &'static str {
@@ -35,6 +64,12 @@ impl Kind {
             Self::BufferBounds => "buffer-bounds",
             Self::ImageBounds => "image-bounds",
             Self::TensorBounds => "tensor-bounds",
+            Self::DescriptorUnset => "descriptor-unset",
+            Self::DescriptorStale => "descriptor-stale",
+            Self::DescriptorType => "descriptor-type",
+            Self::AddressBounds => "address-bounds",
+            Self::AddressStale => "address-stale",
+            Self::AddressAlignment => "address-alignment",
         }
     }
 }
@@ -46,13 +81,7 @@ impl fmt::Display for Kind {
 }
 
 /// Names that are set aside for kinds not built yet. A list may hold them, and they select nothing.
-const RESERVED: [&str; 16] = [
-    "descriptor-unset",
-    "descriptor-stale",
-    "descriptor-type",
-    "address-bounds",
-    "address-stale",
-    "address-alignment",
+const RESERVED: [&str; 10] = [
     "vertex-fetch",
     "mesh-output",
     "ray-argument",

@@ -29,11 +29,11 @@ mod texture;
 mod verdict;
 
 pub use access::{Operation, Use};
-pub use bindings::{BindingInfo, Bindings, Slot};
+pub use bindings::{BindingInfo, Bindings, Slot, StateCheck};
 pub use calls::callbacks;
 pub use checks::{
-    Arm, Check, Dimension, ImagePart, Length, Limit, MatrixSpan, Merge, RangeSource, RangeTest, Size, SpanTest,
-    TensorTest, Test,
+    AddressTest, Arm, Check, Dimension, ImagePart, Length, Limit, MatrixSpan, Merge, RangeSource, RangeTest, Size,
+    SpanTest, StateTest, TensorTest, Test,
 };
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};

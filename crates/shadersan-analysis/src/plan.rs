@@ -108,7 +108,11 @@ impl Plan<'_> {
         let mut all = Vec::new();
         for function in &self.functions {
             for access in &function.accesses {
-                all.extend(access.checks.iter().map(|check| SiteVerdict { function, access, check }));
+                all.extend(access.checks.iter().filter(|check| !check.is_left_to_host()).map(|check| SiteVerdict {
+                    function,
+                    access,
+                    check,
+                }));
             }
         }
         let site = |it: &SiteVerdict<'_>| (it.access.word, it.function.entry, it.access.operation, it.check.kind);

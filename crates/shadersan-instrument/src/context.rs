@@ -67,6 +67,7 @@ impl View {
 pub(crate) struct Views {
     pub words: View,
     pub addresses: View,
+    pub quads: View,
     pub writable_words: View,
     pub writable_quads: View,
 }
@@ -87,6 +88,7 @@ impl Views {
         Self {
             words: View::new(builder, 1, false),
             addresses: View::new(builder, 2, false),
+            quads: View::new(builder, 4, false),
             writable_words: View::new(builder, 1, true),
             writable_quads: View::new(builder, 4, true),
         }
@@ -108,7 +110,9 @@ impl Channel {
 }
 
 impl Emitter<'_, '_, '_> {
-    fn table(&mut self, set: u32) -> Id {
+    pub(crate) fn table(&mut self, slot: Slot) -> Id {
+        let elsewhere = self.options.analysis.bindings.as_ref().and_then(|bindings| bindings.get(&slot)?.table_set);
+        let set = elsewhere.unwrap_or(slot.set);
         let offset = size_of::<Context>() + set as usize * size_of::<u64>();
         self.invariant(Invariant::Table { set }, |this| this.channel.address_at(&mut this.code, offset))
     }
@@ -119,7 +123,7 @@ impl Emitter<'_, '_, '_> {
             let laid_out = this.options.analysis.bindings.as_ref().and_then(|bindings| bindings.get(&slot)?.table_word);
             let word = laid_out.unwrap_or(slot.binding.saturating_mul(BINDING_WORDS));
             this.collected.table_words.insert(slot, word);
-            let table = this.table(slot.set);
+            let table = this.table(slot);
             this.channel.views.words.load_at(&mut this.code, table, word as usize * size_of::<u32>() + field)
         })
     }
@@ -132,7 +136,7 @@ impl Emitter<'_, '_, '_> {
     fn load_range(&mut self, slot: Slot, element: Id) -> Id {
         let count = self.binding_field(slot, offset_of!(Binding, count));
         let first = self.binding_field(slot, offset_of!(Binding, ranges));
-        let (table, zero) = (self.table(slot.set), self.uint(0));
+        let (table, zero) = (self.table(slot), self.uint(0));
         let exists = self.code.test(Op::ULessThan, &[element, count]);
         let element = self.code.word(Op::Select, &[exists, element, zero]);
         let word = self.code.word(Op::IAdd, &[first, element]);

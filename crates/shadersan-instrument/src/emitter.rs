@@ -8,7 +8,7 @@ use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Constants, FunctionWriter, Id, Module};
 use smallvec::SmallVec;
 
-use crate::checks::{Carried, Query};
+use crate::checks::{Carried, Finder, Query};
 use crate::context::Channel;
 use crate::interface::Interface;
 use crate::numbering::Numbering;
@@ -21,6 +21,7 @@ pub(crate) struct Collected<'a> {
     pub describer: Describer<'a>,
     pub sites: Vec<Site>,
     pub table_words: BTreeMap<Slot, u32>,
+    pub uses_addresses: bool,
     /// The bindings that several variables name.
     pub shared_slots: BTreeSet<Slot>,
     /// The type through which buffers in a descriptor heap are measured.
@@ -39,6 +40,7 @@ impl<'a> Collected<'a> {
             describer: Describer::new(plan),
             sites: Vec::new(),
             table_words: BTreeMap::new(),
+            uses_addresses: false,
             shared_slots,
             heap_block: None,
         }
@@ -64,6 +66,20 @@ pub(crate) enum Invariant {
         stride: u32,
         end: u32,
     },
+    /// The word of a table at which a binding's states start.
+    States(Slot),
+    /// The state of an element.
+    State(Slot, Id),
+    /// Whether a binding's fallback is missing, or lacks some bits of state.
+    UnfitFallback(Slot, Option<u32>),
+    /// The room in the buffer of one address from another on, by their low words.
+    Room {
+        root: Id,
+        origin: Id,
+        reach: Id,
+    },
+    /// The address of a page, by its field in the map of addresses.
+    Page(usize),
     Zero {
         ty: Id,
     },
@@ -79,6 +95,7 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
     pub channel: &'a Channel,
     /// An entry point with no checks has none.
     pub reporter: Option<&'a Reporter>,
+    pub finder: Option<&'a Finder>,
     pub collected: &'a mut Collected<'m>,
     pub region: Region,
     pub invariants: FxHashMap<Invariant, Id>,
@@ -89,7 +106,7 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
 
 /// Whether a check becomes code.
 pub(crate) fn is_emitted(check: &Check, options: &Options) -> bool {
-    check.test.is_some() && (options.audit || check.reason.verdict() == Verdict::Checked)
+    check.test.is_some() && !check.is_left_to_host() && (options.audit || check.reason.verdict() == Verdict::Checked)
 }
 
 impl Emitter<'_, '_, '_> {

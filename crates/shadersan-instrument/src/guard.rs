@@ -11,9 +11,6 @@
 //! Robustness alone is not enough, because an index's byte offset can wrap back into the range, and because a range
 //! may be rounded up. `FAR` is the last element but one whose offset does not wrap.
 
-use std::mem::offset_of;
-
-use shadersan_abi::{Binding, NO_ELEMENT};
 use shadersan_analysis::{Access, Check, Index, RangeTest, Test, Use, derived_from};
 use shadersan_spirv::spirv::{Decoration, GlslStd450Op, MemoryAccess, Op, StorageClass};
 use shadersan_spirv::{FunctionWriter, Id, Inst, Module, Type};
@@ -23,7 +20,7 @@ use crate::checks::{Harm, Number, Target, is_defined};
 use crate::emitter::{Emitter, is_emitted};
 use crate::region::Pending;
 use crate::zero::{Carrier, is_selectable};
-use crate::{Robustness, Severity};
+use crate::{Kind, Robustness, Severity};
 
 /// The failures of one instruction that would do harm.
 type Hazards = SmallVec<[(Id, Harm); 4]>;
@@ -95,14 +92,17 @@ impl<'m> Emitter<'_, '_, 'm> {
         let mut checks: SmallVec<[_; 4]> = all.filter(|(_, check)| is_emitted(check, options)).collect();
         // What the program's robustness defines is no error, even if an array is overrun on the way.
         let is_defined = |check: &Check| check.test.as_ref().is_some_and(|test| is_defined(test, options));
-        checks.sort_by_key(|(_, check)| (check.kind != crate::Kind::DescriptorIndex, !is_defined(check)));
+        checks.sort_by_key(|(_, check)| {
+            (check.kind != Kind::DescriptorIndex && !Kind::DESCRIPTOR_STATE.contains(&check.kind), !is_defined(check))
+        });
 
         let (mut hazards, mut earlier, mut defined) = (Hazards::new(), None, None);
         let mut unusable = None;
         for (access, check) in checks {
             let Some(test) = &check.test else { continue };
+            let operand = self.module.inst(access.at).id(access.operand);
             let mut outcome =
-                self.test(Target { root: access.root, indices: &access.indices, unusable }, check.kind, test);
+                self.test(Target { root: access.root, indices: &access.indices, unusable, operand }, check.kind, test);
             if is_defined(check) {
                 outcome.harm = Harm::None;
             }
@@ -116,11 +116,19 @@ impl<'m> Emitter<'_, '_, 'm> {
                 member: outcome.member,
             });
             earlier = self.any(earlier.into_iter().chain([outcome.failed]));
-            if matches!(outcome.harm, Harm::Descriptor(..)) {
+            if outcome.harm.is_descriptor() {
                 unusable = self.any(unusable.into_iter().chain([outcome.failed]));
             }
             match outcome.harm {
                 Harm::None => defined = Some(outcome.failed),
+                Harm::Address(is_outside) => hazards.push((is_outside, outcome.harm)),
+                // The index and the state of one descriptor have one remedy.
+                Harm::Descriptor(number, _)
+                    if let Some((failed, harm @ Harm::Descriptor(..))) = hazards.last_mut()
+                        && matches!(*harm, Harm::Descriptor(other, _) if other.index == number.index) =>
+                {
+                    (*failed, *harm) = (self.compare(Op::LogicalOr, &[*failed, outcome.failed]), outcome.harm);
+                }
                 harm => hazards.push((self.unless(outcome.failed, defined), harm)),
             }
         }
@@ -133,12 +141,18 @@ impl<'m> Emitter<'_, '_, 'm> {
         else {
             return remedy;
         };
+        if subject.inst.is(subject.op)
+            && let [access] = accesses
+            && let Some(substitutes) = self.divert(subject.inst, access, failed)
+        {
+            return Remedy { substitutes, skip: None, discard: Some(failed).filter(|_| subject.op != Op::Load) };
+        }
         let range = access.checks.iter().find_map(|check| match &check.test {
             Some(Test::Range(test)) => Some(test),
             _ => None,
         });
         let robustness = range.map(|range| self.options.robustness(range.uniform));
-        let has_descriptor = hazards.iter().any(|(_, harm)| matches!(harm, Harm::Descriptor(..)));
+        let has_descriptor = hazards.iter().any(|(_, harm)| harm.is_descriptor());
         let far = range.filter(|_| robustness == Some(Robustness::Added) && !has_descriptor).and_then(far_element);
         // Whether, with every failing index at 0, the bytes that are read are safe to read.
         let is_readable = match self.module.value_type(access.root) {
@@ -155,21 +169,26 @@ impl<'m> Emitter<'_, '_, 'm> {
             && !must_not_diverge(subject.op, access.usage)
             && !(is_simple_load && is_readable && !has_descriptor)
         {
+            // A device that runs both sides of a branch under a mask reads the descriptor all the same.
+            for &(failed, harm) in hazards {
+                if let Harm::Descriptor(number, stand_in) = harm {
+                    let (element, _) = self.stand_in(stand_in);
+                    remedy.substitutes.push(self.substitute(number, failed, element));
+                }
+            }
             remedy.skip = Some(failed);
             return remedy;
         }
 
         for &(failed, harm) in hazards {
             let (number, stand_in) = match harm {
-                Harm::Element(number) | Harm::Descriptor(number, None) => (number, self.uint(0)),
-                Harm::Descriptor(number, Some(slot)) => {
-                    // With no valid descriptor at all, no execution is correct, and divergence spoils nothing.
-                    let (fallback, none) =
-                        (self.binding_field(slot, offset_of!(Binding, fallback)), self.uint(NO_ELEMENT));
-                    let is_empty = self.code.test(Op::IEqual, &[fallback, none]);
-                    let hopeless = self.code.test(Op::LogicalAnd, &[failed, is_empty]);
-                    remedy.skip = self.any(remedy.skip.into_iter().chain([hopeless]));
-                    (number, fallback)
+                Harm::Element(number) => (number, self.uint(0)),
+                Harm::Descriptor(number, stand_in) => {
+                    // With no descriptor that fits, no execution is correct, and divergence spoils nothing.
+                    let (element, is_unfit) = self.stand_in(stand_in);
+                    let hopeless = is_unfit.map(|is_unfit| self.compare(Op::LogicalAnd, &[failed, is_unfit]));
+                    remedy.skip = self.any(remedy.skip.into_iter().chain(hopeless));
+                    (number, element)
                 }
                 Harm::Operand(index) => {
                     let (ty, chosen) =
@@ -178,7 +197,11 @@ impl<'m> Emitter<'_, '_, 'm> {
                     remedy.substitutes.push((index, chosen));
                     continue;
                 }
-                Harm::None | Harm::Access => continue,
+                Harm::LoneDescriptor => {
+                    remedy.skip = self.any(remedy.skip.into_iter().chain([failed]));
+                    continue;
+                }
+                Harm::None | Harm::Access | Harm::Address(_) => continue,
             };
             remedy.substitutes.push(self.substitute(number, failed, stand_in));
         }
@@ -191,7 +214,7 @@ impl<'m> Emitter<'_, '_, 'm> {
         remedy
     }
 
-    fn substitute(&mut self, number: Number, failed: Id, stand_in: Id) -> (Index, Id) {
+    pub(crate) fn substitute(&mut self, number: Number, failed: Id, stand_in: Id) -> (Index, Id) {
         let (stand_in, ty) = self.word_like(number, stand_in);
         let operands = [failed.0, stand_in.0, number.value.0];
         if !self.module.is_decorated(number.index.id, Decoration::NonUniform) {

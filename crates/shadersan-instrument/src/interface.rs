@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shadersan_spirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
-use shadersan_spirv::{FunctionWriter, Id, Type};
+use shadersan_spirv::{Builder, FunctionWriter, Id, Type};
 
 /// An entry point's interface, as it grows.
 pub(crate) struct Interface {
@@ -16,6 +16,15 @@ pub(crate) struct Interface {
 impl Interface {
     pub(crate) fn new(variables: Vec<Id>) -> Self {
         Self { variables, built_ins: FxHashMap::default(), aliases: FxHashMap::default() }
+    }
+
+    /// Adds a private variable of some words, which start as 0.
+    pub(crate) fn private(&mut self, builder: &mut Builder<'_>, words: u32) -> Id {
+        let ty = builder.words_type(words);
+        let (pointer, zero) = (builder.pointer_type(StorageClass::Private, ty), builder.null(ty));
+        let variable = builder.define(Op::Variable, Some(pointer), &[StorageClass::Private as u32, zero.0]);
+        self.variables.extend((builder.module().version() >= (1, 4)).then_some(variable));
+        variable
     }
 
     /// Loads the first `count` components of a built-in input, as words. It is declared if the shader lacks it.

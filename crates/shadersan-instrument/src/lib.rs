@@ -20,6 +20,7 @@ mod guard;
 mod handover;
 mod interface;
 mod invocation;
+mod loops;
 mod message;
 mod numbering;
 mod options;
@@ -33,7 +34,8 @@ mod zero;
 pub use options::{ImageRobustness, Options, Robustness};
 pub use rewrite::{Instrumented, instrument, instrument_module};
 pub use shadersan_analysis::{
-    BindingInfo, Bindings, Checks, Error, Kind, Operation, Options as AnalysisOptions, Place, Slot, Stage, Tally,
+    BindingInfo, Bindings, Checks, Error, Kind, Operation, Options as AnalysisOptions, Place, Slot, Stage, StateCheck,
+    Tally,
 };
 pub use shadersan_spirv::{Module, ReadError, Specialization};
-pub use sites::{Fault, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};
+pub use sites::{Fault, Need, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};

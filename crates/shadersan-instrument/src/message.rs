@@ -28,6 +28,24 @@ impl Site {
                 let (needed, range) = (fault.needed_bytes.unwrap_or(0), plural(fault.range_bytes.unwrap_or(0), "byte"));
                 format!("{}, which ends at byte {needed}, but the bound range holds {range}", self.name("a buffer"))
             }
+            Witness::State => {
+                let target = match (&self.place.path, fault.index) {
+                    (Some(path), Some(index)) => format!("`{path}[{index}]`"),
+                    (None, Some(index)) => format!("element {index}"),
+                    (_, None) => self.name("a binding"),
+                };
+                let needed = fault.needed.as_ref().map(|needed| format!(" and not {needed}")).unwrap_or_default();
+                format!("{target}, but its descriptor is {}{needed}", fault.found.as_deref().unwrap_or_default())
+            }
+            Witness::Address { .. } => {
+                let problem = match (&fault.needed, &fault.stray_root) {
+                    (Some(needed), _) => format!("which is not {needed}"),
+                    (_, Some(root)) if root == "0x0" => "through a null pointer".to_owned(),
+                    (_, Some(_)) => "through a pointer that is in no live buffer".to_owned(),
+                    (None, None) => "outside the buffer of its pointer".to_owned(),
+                };
+                format!("{} at {}, {problem}", self.name("memory"), fault.address.as_deref().unwrap_or_default())
+            }
             Witness::Level => {
                 format!("level {index} of {}, but the view has {}", self.name("an image"), plural(bound, "level"))
             }

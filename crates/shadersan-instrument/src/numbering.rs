@@ -34,7 +34,7 @@ impl Numbering {
 }
 
 impl Emitter<'_, '_, '_> {
-    /// Notes what an instruction of the module does to its local integers.
+    /// Notes what an instruction of the module does to its local integers and device addresses.
     pub(crate) fn observe(&mut self, inst: Inst<'_>) {
         let (module, numbering) = (self.module, &mut self.numbering);
         let is_local = |id| {
@@ -42,7 +42,12 @@ impl Emitter<'_, '_, '_> {
         };
         match inst.op() {
             Some(Op::Load) => {
-                if is_local(inst.id(3)) && matches!(module.ty(inst.id(1)), Type::Int { .. }) {
+                if is_local(inst.id(3))
+                    && matches!(
+                        module.ty(inst.id(1)),
+                        Type::Int { .. } | Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. }
+                    )
+                {
                     let first = *numbering.loads.entry(inst.id(3)).or_insert(inst.id(2));
                     numbering.equals.insert(inst.id(2), first);
                 }

@@ -25,6 +25,9 @@ pub struct Options {
     pub early_fragment_tests: bool,
     /// Whether to check proven sites too. A fault at one is a bug in the analysis.
     pub audit: bool,
+    /// An odd number by which the shader looks its records up, where one command may run several shaders of its stage.
+    /// Its entry of `Context::records` is then the address of a directory.
+    pub record_key: Option<u64>,
 }
 
 /// What the device does with an access outside a buffer's range.

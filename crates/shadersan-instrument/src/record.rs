@@ -21,6 +21,7 @@ use shadersan_spirv::{Builder, FunctionWriter, Id};
 
 use crate::context::{Channel, View};
 use crate::interface::Interface;
+use crate::loops::do_while;
 use crate::{Stage, invocation, record_slot};
 
 /// The facts of one fault, as 32-bit words.
@@ -46,6 +47,32 @@ impl Facts {
     }
 }
 
+/// Finds a shader's records in a directory, and returns from the function if they are not there.
+fn look_up(code: &mut FunctionWriter<'_, '_>, channel: &Channel, directory: Id, key: u64) -> Id {
+    let [zero, one, low, high] = [0, 1, key as u32, (key >> 32) as u32].map(|value| code.builder.uint(value));
+    let (uint, pair) = (code.builder.uint_type(32), code.builder.words_type(2));
+    let mask = channel.views.words.load(code, directory, zero);
+    let mut last = (zero, zero);
+    do_while(code, uint, high, |code, probe| {
+        let at = code.word(Op::BitwiseAnd, &[probe, mask]);
+        let next = code.word(Op::IAdd, &[at, one]);
+        let entry = channel.views.quads.load(code, directory, next);
+        let [own_low, own_high] = [0, 1].map(|half| code.value(Op::CompositeExtract, uint, &[entry.0, half]));
+        let differs = [(own_low, low), (own_high, high)].map(|(own, wanted)| code.test(Op::INotEqual, &[own, wanted]));
+        let (differs, is_used) = (code.test(Op::LogicalOr, &differs), code.test(Op::INotEqual, &[own_low, zero]));
+        last = (entry, is_used);
+        (next, code.test(Op::LogicalAnd, &[differs, is_used]))
+    });
+    let (entry, is_found) = last;
+    let [missing, found] = [(); 2].map(|()| code.builder.fresh_id());
+    code.emit(Op::SelectionMerge, &[found.0, 0]);
+    code.emit(Op::BranchConditional, &[is_found.0, found.0, missing.0]);
+    code.start_piece(missing);
+    code.emit(Op::Return, &[]);
+    code.start_piece(found);
+    code.value(Op::VectorShuffle, pair, &[entry.0, entry.0, 2, 3])
+}
+
 pub(crate) struct Reporter {
     function: Id,
 }
@@ -58,6 +85,7 @@ impl Reporter {
         channel: &Channel,
         stage: Stage,
         has_details: bool,
+        key: Option<u64>,
         interface: &mut Interface,
     ) -> Self {
         let views = channel.views;
@@ -71,6 +99,7 @@ impl Reporter {
             FunctionWriter::create(builder, [uint; 1 + Facts::WORDS]);
         let slot = offset_of!(Context, records) + record_slot(stage) * size_of::<u64>();
         let records = channel.address_at(&mut code, slot);
+        let records = key.map_or(records, |key| look_up(&mut code, channel, records, key));
         let field = |code: &mut FunctionWriter<'_, '_>, view: View, offset| {
             let stride = code.builder.uint(view.index(size_of::<Record>()));
             let first = code.builder.uint(view.index(size_of::<Header>() + offset));

@@ -15,9 +15,10 @@
 //! when its mask is full. The last one of a function may go on in its caller: see `handover`.
 
 use shadersan_spirv::Id;
-use shadersan_spirv::spirv::{LoopControl, Op};
+use shadersan_spirv::spirv::Op;
 
 use crate::emitter::Emitter;
+use crate::loops::do_while;
 use crate::record::Facts;
 
 /// The bits of the mask.
@@ -86,30 +87,23 @@ impl Emitter<'_, '_, '_> {
                     mask = if mask == zero { own } else { code.word(Op::BitwiseOr, &[mask, own]) };
                 }
 
-                let [header, body, latch, exit, rest] = [(); 5].map(|()| code.builder.fresh_id());
-                let before = code.label();
-                code.branch_to_piece(header);
-                let failed = code.word(Op::Phi, &[mask, before, rest, latch]);
-                code.emit(Op::LoopMerge, &[exit.0, latch.0, LoopControl::DONT_UNROLL.bits()]);
-                code.branch_to_piece(body);
-                let negated = code.word(Op::SNegate, &[failed]);
-                let lowest = code.word(Op::BitwiseAnd, &[failed, negated]);
-                let mut facts = checks[0].facts.to_array();
-                for (check, &bit) in checks.iter().zip(&bits).skip(1) {
-                    let is_this = code.test(Op::IEqual, &[lowest, bit]);
-                    for (chosen, own) in facts.iter_mut().zip(check.facts.to_array()).filter(|(a, b)| **a != *b) {
-                        *chosen = code.word(Op::Select, &[is_this, own, *chosen]);
+                do_while(code, uint, mask, |code, failed| {
+                    let negated = code.word(Op::SNegate, &[failed]);
+                    let lowest = code.word(Op::BitwiseAnd, &[failed, negated]);
+                    let mut facts = checks[0].facts.to_array();
+                    for (check, &bit) in checks.iter().zip(&bits).skip(1) {
+                        let is_this = code.test(Op::IEqual, &[lowest, bit]);
+                        for (chosen, own) in facts.iter_mut().zip(check.facts.to_array()).filter(|(a, b)| **a != *b) {
+                            *chosen = code.word(Op::Select, &[is_this, own, *chosen]);
+                        }
                     }
-                }
-                let below = code.word(Op::ISub, &[lowest, one]);
-                let position = code.word(Op::BitCount, &[below]);
-                let site = code.word(Op::IAdd, &[first, position]);
-                reporter.call(code, site, facts);
-                code.branch_to_piece(latch);
-                code.define(Op::BitwiseXor, uint, rest, &[failed.0, lowest.0]);
-                let more = code.test(Op::INotEqual, &[rest, zero]);
-                code.emit(Op::BranchConditional, &[more.0, header.0, exit.0]);
-                code.start_piece(exit);
+                    let below = code.word(Op::ISub, &[lowest, one]);
+                    let position = code.word(Op::BitCount, &[below]);
+                    let site = code.word(Op::IAdd, &[first, position]);
+                    reporter.call(code, site, facts);
+                    let rest = code.word(Op::BitwiseXor, &[failed, lowest]);
+                    (rest, code.test(Op::INotEqual, &[rest, zero]))
+                });
             });
         }
     }

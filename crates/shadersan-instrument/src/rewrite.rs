@@ -1,19 +1,21 @@
 //! The whole job, phase by phase.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
-use shadersan_abi::ADDRESS_BYTES;
-use shadersan_analysis::{FunctionPlan, Plan, Verdict, analyze, callbacks};
+use shadersan_abi::{ADDRESS_BYTES, state};
+use shadersan_analysis::{FunctionPlan, Plan, SiteVerdict, StateTest, Test, Verdict, analyze, callbacks};
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Module};
 
 use crate::body::may_exit;
-use crate::checks::{Carried, has_details};
+use crate::checks::{Carried, Finder, has_details};
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
 use crate::handover::{Handovers, callees_first, only_return};
 use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporter;
-use crate::{Error, Options, SiteTable, Stage, TableEntry, Unchecked, early_tests};
+use crate::{Error, Need, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
 
 /// A checked module.
 #[derive(Clone, Debug)]
@@ -47,6 +49,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         format: SiteTable::FORMAT,
         module: format!("{:016x}", original.hash()),
         unchecked: unchecked.collect(),
+        needs: needs(&plan, &collected),
         tally: verdicts.iter().map(|site| site.check.reason.verdict()).collect(),
         ..SiteTable::default()
     };
@@ -89,8 +92,34 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     }
     table.context_offset = Some(offset);
     table.bindings = collected.table_words.into_iter().map(|(slot, word)| TableEntry { slot, word }).collect();
+    table.uses_addresses = collected.uses_addresses;
     table.sites = collected.sites;
     Ok(Instrumented { words, table })
+}
+
+/// The tests of descriptors that are left to the host, each at its first access.
+fn needs(plan: &Plan<'_>, collected: &Collected<'_>) -> Vec<Need> {
+    let mut all = BTreeMap::new();
+    for (function, access) in plan.functions.iter().flat_map(|it| it.accesses.iter().map(move |access| (it, access))) {
+        for check in &access.checks {
+            if let Some(Test::State(StateTest { slot, needed, by_host: true, .. })) = check.test {
+                // Of variables that share a binding, only the one that is accessed need fit the view.
+                let state = if collected.shared_slots.contains(&slot) { needed & state::GROUPS[0] } else { needed };
+                all.entry((slot, state)).or_insert_with(|| {
+                    let place = collected.describer.place(SiteVerdict { function, access, check });
+                    let site = Site {
+                        kind: check.kind,
+                        severity: Severity::Error,
+                        audit: false,
+                        witness: Witness::State,
+                        place,
+                    };
+                    Need { state, site }
+                });
+            }
+        }
+    }
+    all.into_values().collect()
 }
 
 struct Entry {
@@ -142,7 +171,10 @@ fn rewrite_entry<'m>(
     let checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
     let has_details = checks.filter(|check| is_emitted(check, options)).flat_map(|check| &check.test).any(has_details);
     let constants = Constants::new(module, &options.analysis.specialization);
-    let reporter = has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, &mut interface));
+    let reporter = has_checks
+        .then(|| Reporter::new(builder, channel, entry.stage, has_details, options.record_key, &mut interface));
+    let finder = Finder::new(builder, channel, (&functions, &constants, options), &mut interface);
+    collected.uses_addresses |= finder.is_some();
     // Nothing would report for these.
     let code = functions.iter().filter_map(|it| module.function(it.id)).flat_map(|it| module.span(&it.span));
     let called_back = code.flat_map(|inst| callbacks(module, inst).map(move |position| inst.id(position)));
@@ -152,7 +184,7 @@ fn rewrite_entry<'m>(
         let Some(function) = module.function(plan.id) else { continue };
         let merges = if has_code(plan, options) { plan.merges.as_slice() } else { &[] };
         let carried = Carried::new(builder, plan.id, merges);
-        let emitter = Emitter {
+        let mut emitter = Emitter {
             interface: &mut interface,
             carried,
             code: FunctionWriter::rewrite(builder, function),
@@ -162,11 +194,13 @@ fn rewrite_entry<'m>(
             plan,
             channel,
             reporter: reporter.as_ref(),
+            finder: finder.as_ref(),
             collected,
             region: Vec::new(),
             invariants: Default::default(),
             numbering: Default::default(),
         };
+        finder.iter().filter(|_| plan.id == entry_point.function).for_each(|finder| finder.start(&mut emitter.code));
         let last = only_return(module, function).filter(|_| !outermost.contains(&plan.id));
         let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers);
         handovers.insert(plan.id, unreported);

@@ -1,7 +1,7 @@
 //! The site table: what a host needs to run a checked module and to read its records.
 
 use serde::{Deserialize, Serialize};
-use shadersan_abi::{COUNT_LIMIT, Record};
+use shadersan_abi::{COUNT_LIMIT, NO_ELEMENT, Record, state};
 
 use crate::{Kind, Place, Slot, Stage, Tally};
 
@@ -26,6 +26,12 @@ pub struct SiteTable {
     pub bindings: Vec<TableEntry>,
     /// One for each record, in order.
     pub sites: Vec<Site>,
+    /// Whether it reads `Context::addresses`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uses_addresses: bool,
+    /// What the host must check, because the layout that was given says so. By set and binding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Need>,
     /// What should be checked and is not.
     pub unchecked: Vec<Unchecked>,
     /// How many sites have each verdict. An access with several indices counts once, but has a record for each.
@@ -35,6 +41,15 @@ pub struct SiteTable {
 impl SiteTable {
     /// The current [`format`](Self::format).
     pub const FORMAT: u32 = 1;
+}
+
+/// What a descriptor must be for a shader that names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Need {
+    /// The bits that its state word must have.
+    pub state: u32,
+    /// The first access to it.
+    pub site: Site,
 }
 
 /// Where in a set's table a module expects one `Binding`.
@@ -97,6 +112,19 @@ pub enum Witness {
         /// Whether one more gives the layer.
         layered: bool,
     },
+    /// An element of a descriptor array, or all ones if there is no array, and its state word. The bits that the access
+    /// needs are in `index_high`.
+    State,
+    /// An address with `index_high`, and one more than the bytes that its buffer has from there on; 0 if its pointer's
+    /// root, which lies `element` bytes before, is in no buffer.
+    Address {
+        /// The bytes from that address to the access.
+        offset: u32,
+        /// The size of the access, or 0 if that is not constant.
+        bytes: u32,
+        /// What the access's address must be a multiple of.
+        alignment: u32,
+    },
     /// A coordinate of a tensor, and its size in that dimension.
     Axis {
         /// The dimension.
@@ -142,6 +170,18 @@ pub struct Fault {
     /// The texel's mip level, unless it is 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<u32>,
+    /// What a descriptor is, where that is not what the access needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found: Option<String>,
+    /// What the access needs, of a descriptor or of an address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needed: Option<String>,
+    /// The device address of the access, in hex.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// The root of its pointer, in hex, if that lies in no buffer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stray_root: Option<String>,
     /// Who faulted. The numbers are those of [`Stage`]'s built-ins, as the manual lists them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invocation: Option<Vec<u32>>,
@@ -151,6 +191,30 @@ pub struct Fault {
 }
 
 impl Site {
+    /// The kind of the fault in a record. Only a host that remembers ended buffers can tell `address-stale`.
+    pub fn kind_of(&self, record: &Record) -> Kind {
+        match self.witness {
+            Witness::State if record.bound == 0 => Kind::DescriptorUnset,
+            Witness::State if record.bound == state::STALE => Kind::DescriptorStale,
+            Witness::State => Kind::DescriptorType,
+            Witness::Address { offset, bytes, alignment }
+                if record.bound > offset.saturating_add(bytes)
+                    && !record.index.wrapping_add(offset).is_multiple_of(alignment) =>
+            {
+                Kind::AddressAlignment
+            }
+            Witness::Address { .. } => Kind::AddressBounds,
+            _ => self.kind,
+        }
+    }
+
+    /// At a site with [`Witness::Address`], the root of the pointer and the address of the access.
+    pub fn addresses(&self, record: &Record) -> Option<(u64, u64)> {
+        let Witness::Address { offset, .. } = self.witness else { return None };
+        let origin = u64::from(record.index_high) << 32 | u64::from(record.index);
+        Some((origin.wrapping_add_signed(-i64::from(record.element.cast_signed())), origin.wrapping_add(offset.into())))
+    }
+
     /// Decodes this site's record, if it holds a fault.
     pub fn fault(&self, record: &Record) -> Option<Fault> {
         if record.count == 0 {
@@ -182,6 +246,30 @@ impl Site {
                     coordinate: Some(used.clone().map(|(at, _)| at.cast_signed()).collect()),
                     extent: Some(used.map(|(_, size)| size).collect()),
                     level: Some(level).filter(|&level| level > 0),
+                    ..fault
+                }
+            }
+            Witness::State => {
+                let index = Some(record.index).filter(|&it| it != NO_ELEMENT).map(|it| it.cast_signed().into());
+                let group = state::GROUPS.into_iter().find(|group| record.index_high & !record.bound & group != 0);
+                let names = |word: u32| {
+                    let names = state::NAMES.iter().filter(|(bit, _)| word & group.unwrap_or(0) & bit != 0);
+                    names.map(|&(_, name)| name).collect::<Vec<_>>().join(" and ")
+                };
+                let (found, needed) = match record.bound {
+                    0 => ("unwritten".to_owned(), None),
+                    state::STALE => ("stale".to_owned(), None),
+                    word => (names(word), Some(names(record.index_high))),
+                };
+                Fault { index, found: Some(found), needed, ..fault }
+            }
+            Witness::Address { alignment, .. } => {
+                let (root, address) = self.addresses(record)?;
+                Fault {
+                    address: Some(format!("{address:#x}")),
+                    stray_root: (record.bound == 0).then(|| format!("{root:#x}")),
+                    needed: (self.kind_of(record) == Kind::AddressAlignment)
+                        .then(|| format!("a multiple of {alignment}")),
                     ..fault
                 }
             }

@@ -16,6 +16,7 @@ pub fn manifest(library: &str) -> String {
         "library_path": library,
         "api_version": "1.4.341",
         "implementation_version": "1",
+        "device_extensions": [{ "name": door::STAND_ASIDE.to_string_lossy(), "spec_version": "1" }],
         "description": "AddressSanitizer for Vulkan shaders",
     });
     serde_json::json!({ "file_format_version": "1.1.2", "layer": layer }).to_string()
@@ -113,8 +114,8 @@ unsafe extern "system" fn create_device(
 ) -> vk::Result {
     // SAFETY: the loader passes valid arguments.
     unsafe {
-        match take_link(info.p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO) {
-            Some(link) => door::create_device(link.device_proc_addr, physical, info, callbacks, device),
+        match take_link(info.p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO).and_then(|it| it.device_proc_addr) {
+            Some(next) => door::create_device(door::Door::Layer(next), physical, info, callbacks, device),
             None => vk::Result::ERROR_INITIALIZATION_FAILED,
         }
     }

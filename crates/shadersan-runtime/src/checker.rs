@@ -7,16 +7,19 @@ use std::{mem, ptr};
 use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
-use shadersan_instrument::Module;
 
+use crate::addresses::Addresses;
 use crate::dispatch::Instance;
 use crate::features::Abilities;
 use crate::memory::Memory;
 use crate::newer::CmdPushData;
+use crate::opaque::Opaque;
 use crate::program::{ExecutionSet, Program};
 use crate::recording::{CommandBuffer, Preprocessed};
 use crate::registry::Registry;
 use crate::report::messenger::{Messenger, Observed};
+use crate::resource::Resources;
+use crate::shader::Code;
 use crate::submissions::Submissions;
 use crate::tables::{DescriptorSet, PipelineLayout, SetLayout, Template};
 
@@ -35,11 +38,13 @@ pub(crate) struct Checker {
     messenger: Option<Arc<Messenger>>,
     pub submissions: Submissions,
 
-    pub buffer_sizes: Registry<u64>,
-    pub buffer_names: Registry<String>,
+    pub resources: Resources,
+    pub addresses: Addresses,
+    pub opaque: Opaque,
+    pub module_names: Registry<String>,
     pub pipeline_names: Registry<String>,
     pub command_buffer_names: Registry<String>,
-    pub modules: Registry<Arc<Result<Module, shadersan_instrument::ReadError>>>,
+    pub modules: Registry<Code>,
     pub set_layouts: Registry<Arc<SetLayout>>,
     pub pipeline_layouts: Registry<Arc<PipelineLayout>>,
     pub templates: Registry<Arc<Template>>,
@@ -89,8 +94,10 @@ impl Checker {
             execution_sets: Registry::default(),
             preprocessed: Registry::default(),
             submissions: Submissions::default(),
-            buffer_sizes: Registry::default(),
-            buffer_names: Registry::default(),
+            resources: Resources::default(),
+            addresses: Addresses::default(),
+            opaque: Opaque::new(ash::ext::descriptor_buffer::DeviceFn::load(load_pointer)),
+            module_names: Registry::default(),
             pipeline_names: Registry::default(),
             command_buffer_names: Registry::default(),
             modules: Registry::default(),

@@ -47,9 +47,6 @@ pub(crate) struct Instance {
     pub next: ash::Instance,
     pub next_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     pub api_version: u32,
-    /// The core function, or its extension's for a Vulkan 1.0 program.
-    pub features2: vk::PFN_vkGetPhysicalDeviceFeatures2,
-    pub properties2: vk::PFN_vkGetPhysicalDeviceProperties2,
     pub messenger: Option<Arc<Messenger>>,
 }
 

@@ -28,7 +28,22 @@ macro_rules! proc_addr {
     }};
 }
 
-/// Creates an instance at the next level. A Vulkan 1.0 program gets the extensions that device addresses depend on.
+/// Which way a device comes in. Where two are in use, one does the checking and the other passes calls on.
+#[derive(Clone, Copy)]
+pub enum Door {
+    /// The layer, with the next level's `vkGetDeviceProcAddr`.
+    Layer(vk::PFN_vkGetDeviceProcAddr),
+    /// A wrapped entry that gives way to the layer, which also sees the calls that go round the entry.
+    Wrapper,
+    /// A wrapped entry that needs its own findings, so that the layer gives way.
+    Harness,
+}
+
+/// The layer's one device extension. It asks the layer to leave a device alone, and goes no further down.
+pub const STAND_ASIDE: &CStr = c"VK_SHADERSAN_checked_above";
+
+/// Creates an instance at the next level. It asks for Vulkan 1.2 at least, since some devices have device addresses
+/// only as a core feature. Any loader since 1.1 accepts any version, and older devices keep their own.
 ///
 /// # Safety
 /// The last three arguments are valid for `vkCreateInstance`, and `next_proc_addr` outlives the instance.
@@ -41,36 +56,23 @@ pub unsafe fn create_instance(
     // SAFETY: the caller's promise. Functions are cast to the types of their names.
     contained(|| unsafe {
         let load = |instance, name: &CStr| mem::transmute(next_proc_addr(instance, name.as_ptr()));
-        let api_version = info.p_application_info.as_ref().map_or(0, |it| it.api_version).max(vk::API_VERSION_1_0);
-        let is_old = api_version < vk::API_VERSION_1_1;
-        let mut extensions = array(info.pp_enabled_extension_names, info.enabled_extension_count).to_vec();
-        for needed in [vk::KHR_GET_PHYSICAL_DEVICE_PROPERTIES2_NAME, vk::KHR_DEVICE_GROUP_CREATION_NAME] {
-            if is_old && !extensions.iter().any(|&name| CStr::from_ptr(name) == needed) {
-                extensions.push(needed.as_ptr());
-            }
-        }
+        let mut application = info.p_application_info.as_ref().copied().unwrap_or_default();
+        application.api_version = application.api_version.max(vk::API_VERSION_1_2);
+        let api_version = application.api_version;
         let Some(create) = next_proc_addr(vk::Instance::null(), c"vkCreateInstance".as_ptr()) else {
             return vk::Result::ERROR_INITIALIZATION_FAILED;
         };
         let create = mem::transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create);
-        let result = create(&info.enabled_extension_names(&extensions), allocator, instance);
+        let result = create(&info.application_info(&application), allocator, instance);
         if result == vk::Result::SUCCESS {
             let next = ash::Instance::load_with(|name| load(*instance, name), *instance);
-            let (features2, properties2) = if is_old {
-                let old = ash::khr::get_physical_device_properties2::InstanceFn::load(|name| load(*instance, name));
-                (old.get_physical_device_features2_khr, old.get_physical_device_properties2_khr)
-            } else {
-                (next.fp_v1_1().get_physical_device_features2, next.fp_v1_1().get_physical_device_properties2)
-            };
+            let extensions = array(info.pp_enabled_extension_names, info.enabled_extension_count);
             let has_messengers = extensions.iter().any(|&name| CStr::from_ptr(name) == vk::EXT_DEBUG_UTILS_NAME);
             let messenger = has_messengers.then(|| {
                 let functions = ash::ext::debug_utils::InstanceFn::load(|name| load(*instance, name));
                 Arc::new(Messenger::new(*instance, functions.submit_debug_utils_message_ext))
             });
-            INSTANCES.insert(
-                Key::of(*instance),
-                Arc::new(Instance { next, next_proc_addr, api_version, features2, properties2, messenger }),
-            );
+            INSTANCES.insert(Key::of(*instance), Arc::new(Instance { next, next_proc_addr, api_version, messenger }));
         }
         result
     })
@@ -88,12 +90,12 @@ unsafe extern "system" fn destroy_instance(instance: vk::Instance, allocator: *c
 }
 
 /// Creates a device at the next level, with what the checks need. If that is not to be had, the device is created as
-/// the program asked, with a notice. `next_proc_addr` is the instance's unless the door knows better.
+/// the program asked, with a notice.
 ///
 /// # Safety
 /// The last four arguments are valid for `vkCreateDevice`, and the instance came from [`create_instance`].
 pub unsafe fn create_device(
-    next_proc_addr: Option<vk::PFN_vkGetDeviceProcAddr>,
+    door: Door,
     physical: vk::PhysicalDevice,
     info: &vk::DeviceCreateInfo<'_>,
     allocator: *const vk::AllocationCallbacks<'_>,
@@ -102,8 +104,16 @@ pub unsafe fn create_device(
     // SAFETY: the caller's promise. Functions are cast to the types of their names.
     contained(|| unsafe {
         let Some(instance) = INSTANCES.get(Key::of(physical)) else { return vk::Result::ERROR_INITIALIZATION_FAILED };
-        // With both doors in use, the layer does the checking.
-        let is_ours = next_proc_addr.is_some() || !has_layer(&instance, physical);
+        let mut extensions = array(info.pp_enabled_extension_names, info.enabled_extension_count).to_vec();
+        let is_ours = match door {
+            Door::Layer(_) => extensions.extract_if(.., |&mut name| CStr::from_ptr(name) == STAND_ASIDE).count() == 0,
+            Door::Wrapper => !has_layer(&instance, physical),
+            Door::Harness => {
+                extensions.extend(has_layer(&instance, physical).then_some(STAND_ASIDE.as_ptr()));
+                true
+            }
+        };
+        let info = &info.enabled_extension_names(&extensions);
         let request = is_ours.then(|| Request::new(&instance, physical, info));
         let chosen = if let Some(Ok((request, _))) = &request { request.info() } else { *info };
         let result = (instance.next.fp_v1_0().create_device)(physical, &chosen, allocator, device);
@@ -111,7 +121,8 @@ pub unsafe fn create_device(
             return result;
         }
 
-        let next_proc_addr = next_proc_addr.unwrap_or(instance.next.fp_v1_0().get_device_proc_addr);
+        let next_proc_addr =
+            if let Door::Layer(next) = door { next } else { instance.next.fp_v1_0().get_device_proc_addr };
         let load = |name: &CStr| next_proc_addr(*device, name.as_ptr());
         let next = ash::Device::load_with(|name| load(name).map_or(ptr::null(), |function| function as _), *device);
         let next_destroy = next.fp_v1_0().destroy_device;

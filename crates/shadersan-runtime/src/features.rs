@@ -36,6 +36,8 @@ pub(crate) struct Abilities {
     pub context_offset: u32,
     pub limits: Limits,
     pub robustness: Robustness,
+    /// What it is where a pipeline turns it on.
+    pub program_robustness: Robustness,
     pub images: ImageRobustness,
     pub null_descriptors: bool,
     /// Whether a fragment shader may read the depth that earlier fragments of its draw wrote.
@@ -45,6 +47,8 @@ pub(crate) struct Abilities {
     /// Whether alpha to coverage may be dynamic state.
     pub dynamic_coverage: bool,
     pub data_graphs: bool,
+    /// The size of a uniform buffer's descriptor in a heap.
+    pub heap_uniform_bytes: usize,
     generates_commands: bool,
     vertex_stores: bool,
     fragment_stores: bool,
@@ -103,11 +107,22 @@ impl Offer<'_> {
         limits
     }
 
+    fn heap_uniform_bytes(&self) -> usize {
+        type SizeOf = Option<unsafe extern "system" fn(vk::PhysicalDevice, vk::DescriptorType) -> u64>;
+        // SAFETY: the function has the type of its name, and the device has its extension.
+        unsafe {
+            let name = c"vkGetPhysicalDeviceDescriptorSizeEXT";
+            let function = (self.instance.next_proc_addr)(self.instance.next.handle(), name.as_ptr());
+            let function = std::mem::transmute::<vk::PFN_vkVoidFunction, SizeOf>(function);
+            function.map_or(0, |size_of| size_of(self.physical, vk::DescriptorType::UNIFORM_BUFFER) as usize)
+        }
+    }
+
     fn features<T: vk::ExtendsPhysicalDeviceFeatures2 + Default>(&self) -> T {
         let mut features = T::default();
         let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut features);
         // SAFETY: the handle is the program's, and the chain is ours.
-        unsafe { (self.instance.features2)(self.physical, &mut all) };
+        unsafe { self.instance.next.get_physical_device_features2(self.physical, &mut all) };
         features
     }
 
@@ -115,7 +130,7 @@ impl Offer<'_> {
         let mut properties = T::default();
         let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut properties);
         // SAFETY: the handle is the program's, and the chain is ours.
-        unsafe { (self.instance.properties2)(self.physical, &mut all) };
+        unsafe { self.instance.next.get_physical_device_properties2(self.physical, &mut all) };
         properties
     }
 }
@@ -170,6 +185,7 @@ impl<'a> Request<'a> {
             context_offset: (push_bytes.min(FAST_PUSH_BYTES) / ADDRESS_BYTES - 1) * ADDRESS_BYTES,
             limits: offer.limits(&properties.limits, version),
             robustness,
+            program_robustness: request.program_robustness(),
             images: request.image_robustness(),
             null_descriptors: request.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.null_descriptor),
             ordered_attachments: request.any(|it: &vk::PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT| {
@@ -179,6 +195,7 @@ impl<'a> Request<'a> {
             dynamic_coverage: request.any(|it: &vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT| {
                 it.extended_dynamic_state3_alpha_to_coverage_enable
             }),
+            heap_uniform_bytes: if request.enables(c"VK_EXT_descriptor_heap") { offer.heap_uniform_bytes() } else { 0 },
             data_graphs: request.enables(c"VK_ARM_data_graph"),
             generates_commands: request.enables(c"VK_EXT_device_generated_commands"),
             vertex_stores: supported.vertex_pipeline_stores_and_atomics != 0,
@@ -210,6 +227,16 @@ impl<'a> Request<'a> {
         self.chain.find().is_some_and(|node| bits(node) != 0)
     }
 
+    fn program_robustness(&self) -> Robustness {
+        if self.any(|it: &vk::PhysicalDeviceCooperativeMatrixFeaturesKHR| it.cooperative_matrix_robust_buffer_access)
+            || self.any(|it: &vk::PhysicalDeviceCooperativeMatrixFeaturesNV| it.cooperative_matrix_robust_buffer_access)
+        {
+            Robustness::Program
+        } else {
+            Robustness::ProgramExceptMatrices
+        }
+    }
+
     fn image_robustness(&self) -> ImageRobustness {
         if self.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.robust_image_access2) {
             ImageRobustness::Levels
@@ -233,6 +260,11 @@ impl<'a> Request<'a> {
                 return Err(format!("it lacks {}", extension.to_string_lossy()));
             }
             self.enable(extension);
+        }
+        // A query through a dynamic descriptor index is marked as non-uniform.
+        if version < vk::API_VERSION_1_2 && offer.has(vk::EXT_DESCRIPTOR_INDEXING_NAME) {
+            self.enable(vk::EXT_DESCRIPTOR_INDEXING_NAME);
+            self.enable(vk::KHR_MAINTENANCE3_NAME);
         }
         if offer.features::<Single>().buffer_device_address == 0 {
             return Err("it lacks bufferDeviceAddress".to_owned());
@@ -261,7 +293,7 @@ impl<'a> Request<'a> {
     fn add_robustness(&mut self, offer: &Offer<'_>) -> Result<Robustness, String> {
         type Robust<'a> = vk::PhysicalDeviceRobustness2FeaturesEXT<'a>;
         if self.core.robust_buffer_access != 0 {
-            return Ok(Robustness::Program);
+            return Ok(self.program_robustness());
         }
         macro_rules! updates_after_bind {
             ($features:ty) => {

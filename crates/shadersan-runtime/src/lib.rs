@@ -13,6 +13,7 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("shadersan's Vulkan tables are for 64-bit targets");
 
+mod addresses;
 mod chain;
 mod checker;
 mod dispatch;
@@ -23,13 +24,17 @@ mod heap;
 mod hooks;
 mod memory;
 mod newer;
+mod opaque;
 mod program;
 mod recording;
 mod registry;
 pub mod report;
+mod resource;
+mod scope;
 mod settings;
 mod shader;
 mod submissions;
 mod tables;
 
+pub use scope::{Scope, on_finding};
 pub use settings::{LAYER_NAME, Settings};

@@ -2,6 +2,7 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -101,7 +102,7 @@ impl Memory {
             let buffer =
                 self.device.create_buffer(&vk::BufferCreateInfo::default().size(bytes as u64).usage(usage), None)?;
             let mut requirements = self.device.get_buffer_memory_requirements(buffer);
-            requirements.alignment = requirements.alignment.max(SMALLEST_BLOCK_BYTES as u64);
+            requirements.alignment = requirements.alignment.max(shadersan_abi::address::PAGE_BYTES.into());
             let location = match flow {
                 Flow::ToDevice => MemoryLocation::CpuToGpu,
                 Flow::FromDevice => MemoryLocation::GpuToCpu,
@@ -120,10 +121,15 @@ impl Memory {
             if matches!(flow, Flow::FromDevice) {
                 host.write_bytes(0, bytes);
             }
-            let address =
-                (self.address_of)(self.device.handle(), &vk::BufferDeviceAddressInfo::default().buffer(buffer));
-            Ok(Span { host, address })
+            Ok(Span { host, address: self.address_of(buffer) })
         }
+    }
+
+    /// # Safety
+    /// The buffer is valid for `vkGetBufferDeviceAddress`.
+    pub(crate) unsafe fn address_of(&self, buffer: vk::Buffer) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { (self.address_of)(self.device.handle(), &vk::BufferDeviceAddressInfo::default().buffer(buffer)) }
     }
 
     /// # Safety
@@ -166,14 +172,25 @@ impl Block {
         unsafe { self.at::<T>(offset, values.len()).as_ptr().copy_from_nonoverlapping(values.as_ptr(), values.len()) }
     }
 
+    /// Writes a word that shaders may be reading, in one piece and after all earlier writes.
+    pub(crate) fn publish(&mut self, offset: usize, word: u64) {
+        fence(Ordering::SeqCst);
+        // SAFETY: the place is inside the block and aligned.
+        unsafe { self.at::<u64>(offset, 1).write_volatile(word) }
+    }
+
     pub(crate) fn read<T: Pod>(&self, offset: usize) -> T {
         // SAFETY: the place is inside the block and aligned. A shader may be writing, but any bits make a `T`.
         unsafe { self.at::<T>(offset, 1).read_volatile() }
     }
 
     pub(crate) fn clear(&mut self) {
-        // SAFETY: it is the whole block, which is ours alone.
-        unsafe { self.span.host.write_bytes(0, self.size) }
+        self.clear_first(self.size);
+    }
+
+    pub(crate) fn clear_first(&mut self, bytes: usize) {
+        // SAFETY: the bytes are inside the block, which is ours alone.
+        unsafe { self.at::<u8>(0, bytes).write_bytes(0, bytes) }
     }
 }
 

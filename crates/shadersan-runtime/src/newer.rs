@@ -71,6 +71,10 @@ structures! {
         resource_info_count: u32,
         p_resource_infos: *const c_void,
     }
+    // `data` is a union of pointers. For buffers it points to an address and a size, or is null.
+    ResourceDescriptorInfo { ty: vk::DescriptorType, data: *const [u64; 2] }
+    BindHeapInfo { address: u64, size: u64 }
+    InheritanceDescriptorHeapInfo = 1_000_135_010 { sampler_heap: *const BindHeapInfo, resource_heap: *const BindHeapInfo }
     PushDataInfo = 1_000_135_004 { offset: u32, address: *const u8, size: usize }
     ShaderDescriptorSetAndBindingMappingInfo = 1_000_135_006 {
         mapping_count: u32,
@@ -98,4 +102,11 @@ impl PushDataInfo {
         let s_type = <Self as vk::TaggedStructure>::STRUCTURE_TYPE;
         Self { s_type, p_next: std::ptr::null(), offset, address: bytes.as_ptr(), size: bytes.len() }
     }
+}
+
+/// `VkHostAddressRangeEXT`.
+#[repr(C)]
+pub(crate) struct HostRange {
+    pub address: *const u8,
+    pub size: usize,
 }

@@ -4,17 +4,44 @@ use std::sync::Arc;
 
 use ash::vk;
 use parking_lot::Mutex;
-use shadersan_instrument::{SiteTable, Stage};
+use rustc_hash::FxHashMap;
+use shadersan_instrument::{Place, SiteTable, Stage};
 
+use crate::heap::HeapBinding;
+use crate::report::Finding;
+use crate::shader::Code;
 use crate::tables::SetLayout;
 
 pub(crate) struct Shader {
     pub stage: Stage,
     pub table: SiteTable,
-    /// The sets whose tables it reads.
-    pub sets: Vec<(u32, Arc<SetLayout>)>,
     /// Where one command may run several shaders of its stage, the key by which it finds its records.
     pub key: Option<u64>,
+    /// What its table holds, if it maps its bindings onto heaps.
+    pub heap: Vec<HeapBinding>,
+    /// The original, if a site has no source line, and what has been disassembled of it.
+    code: Option<Code>,
+    excerpts: Mutex<FxHashMap<u32, Option<String>>>,
+}
+
+impl Shader {
+    pub(crate) fn new(
+        stage: Stage,
+        table: SiteTable,
+        key: Option<u64>,
+        heap: Vec<HeapBinding>,
+        code: Option<Code>,
+    ) -> Self {
+        let mut sites = table.sites.iter().chain(table.needs.iter().map(|need| &need.site));
+        let code = code.filter(|_| sites.any(|site| site.place.line.is_none()));
+        Self { stage, table, key, heap, code, excerpts: Mutex::default() }
+    }
+
+    /// The instructions around a site that has no source line.
+    pub(crate) fn disassembly(&self, place: &Place) -> Option<String> {
+        let (module, word) = (self.code.as_deref()?.as_ref().ok()?, place.word.filter(|_| place.line.is_none())?);
+        self.excerpts.lock().entry(word).or_insert_with(|| shadersan_report::disassemble(module, word)).clone()
+    }
 }
 
 /// The checked shaders that run together: those of a pipeline, or of one or several shader objects.
@@ -28,20 +55,47 @@ pub(crate) struct Program {
     pub sets: Vec<(u32, Arc<SetLayout>)>,
     /// How many of the program's push-constant bytes they read through the context.
     pub moved_bytes: usize,
+    /// Whether any of them was changed, and so reads a context. The others only name descriptors.
+    pub has_context: bool,
+    pub uses_addresses: bool,
+    /// What went unchecked in it.
+    pub notices: Vec<Finding>,
 }
 
 impl Program {
-    pub(crate) fn new(pipeline: vk::Pipeline, shaders: Vec<Arc<Shader>>, uses_heaps: bool) -> Self {
-        let mut sets: Vec<_> = shaders.iter().flat_map(|shader| shader.sets.iter().cloned()).collect();
-        sets.sort_by_key(|&(number, _)| number);
-        sets.dedup_by_key(|&mut (number, _)| number);
-        let moved_bytes = shaders.iter().map(|shader| shader.table.moved_push_bytes as usize).max().unwrap_or(0);
-        Self { pipeline, shaders, uses_heaps, sets, moved_bytes }
+    /// The program of one shader.
+    pub(crate) fn of(shader: Option<Shader>, sets: Vec<(u32, Arc<SetLayout>)>, notices: Vec<Finding>) -> Self {
+        let Some(shader) = shader else { return Self { notices, ..Self::default() } };
+        Self {
+            sets,
+            moved_bytes: shader.table.moved_push_bytes as usize,
+            has_context: shader.table.context_offset.is_some(),
+            uses_addresses: shader.table.uses_addresses,
+            shaders: vec![Arc::new(shader)],
+            notices,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn join<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            all.shaders.extend_from_slice(&part.shaders);
+            all.sets.extend_from_slice(&part.sets);
+            all.notices.extend_from_slice(&part.notices);
+            all.moved_bytes = all.moved_bytes.max(part.moved_bytes);
+            all.uses_heaps |= part.uses_heaps;
+            all.has_context |= part.has_context;
+            all.uses_addresses |= part.uses_addresses;
+        }
+        all.sets.sort_by_key(|&(number, _)| number);
+        all.sets.dedup_by_key(|&mut (number, _)| number);
+        all
     }
 
     /// Whether a command must do anything for it.
     pub(crate) fn matters(&self) -> bool {
-        self.uses_heaps || !self.shaders.is_empty()
+        self.uses_heaps || !self.shaders.is_empty() || !self.notices.is_empty()
     }
 }
 

@@ -8,22 +8,27 @@ use std::sync::Arc;
 
 use ash::vk;
 use shadersan_instrument::{
-    AnalysisOptions, ImageRobustness, Instrumented, Module, Options, Place, ReadError, Robustness, Specialization,
-    Stage, Tally, instrument_module,
+    AnalysisOptions, Checks, ImageRobustness, Instrumented, Kind, Module, Options, Place, ReadError, Robustness,
+    Specialization, Stage, Tally, instrument_module,
 };
 
 use crate::chain::{array, find};
 use crate::checker::Checker;
 use crate::features::Abilities;
-use crate::heap;
-use crate::program::Shader;
-use crate::report::{Finding, sink};
+use crate::heap::{self, HeapBinding};
+use crate::program::{Program, Shader};
+use crate::report::{Candidate, Finding, sink};
 use crate::settings::SETTINGS;
 use crate::tables::PipelineLayout;
 
+/// A module of the program's.
+pub(crate) type Code = Arc<Result<Module, ReadError>>;
+
 /// One stage as the program gave it.
 pub(crate) struct Source<'a> {
-    pub module: &'a Result<Module, ReadError>,
+    pub module: &'a Code,
+    /// The module's debug name.
+    pub name: Option<String>,
     pub stage: vk::ShaderStageFlags,
     pub entry_point: &'a CStr,
     pub specialization: Option<&'a vk::SpecializationInfo<'a>>,
@@ -48,8 +53,11 @@ pub(crate) struct Setting<'a> {
 pub(crate) struct Attempt {
     place: Place,
     result: Result<Instrumented, String>,
-    hash: Option<u64>,
+    code: Option<Code>,
+    /// Whether the user wants it checked. If not, it may still have to make room for the context.
+    is_selected: bool,
     key: Option<u64>,
+    heap: Vec<HeapBinding>,
     /// Why the result cannot be used, if it cannot.
     obstacle: Option<String>,
 }
@@ -80,9 +88,19 @@ pub(crate) fn stages(flags: vk::ShaderStageFlags) -> impl Iterator<Item = Stage>
 ///
 /// # Safety
 /// `code` points to `bytes` bytes.
-pub(crate) unsafe fn read_module(code: *const u32, bytes: usize) -> Result<Module, ReadError> {
+pub(crate) unsafe fn read_module(code: *const u32, bytes: usize) -> Code {
     // SAFETY: the caller's promise.
-    Module::from_words(unsafe { array(code, (bytes / size_of::<u32>()) as u32) }.to_vec())
+    Arc::new(Module::from_words(unsafe { array(code, (bytes / size_of::<u32>()) as u32) }.to_vec()))
+}
+
+/// The debug name in a stage's chain.
+///
+/// # Safety
+/// The chain is valid.
+pub(crate) unsafe fn inline_name(chain: *const c_void) -> Option<String> {
+    // SAFETY: the caller's promise.
+    let name = unsafe { find::<vk::DebugUtilsObjectNameInfoEXT>(chain)?.object_name_as_c_str() };
+    Some(name?.to_string_lossy().into_owned())
 }
 
 impl Attempt {
@@ -93,20 +111,25 @@ impl Attempt {
         let robustness = |own: Option<vk::PipelineRobustnessBufferBehaviorEXT>| match own.unwrap_or_default() {
             vk::PipelineRobustnessBufferBehaviorEXT::DEVICE_DEFAULT => setting.abilities.robustness,
             vk::PipelineRobustnessBufferBehaviorEXT::DISABLED => Robustness::None,
-            _ => Robustness::Program,
+            _ => setting.abilities.program_robustness,
         };
+        let candidate =
+            |module| Candidate { stage, entry_point: &name, module, name: source.name.as_deref(), pipeline: None };
+        let is_selected = source.module.iter().all(|module| sink::selects(&candidate(module)));
+        let is_keyed = setting.is_indirect || stage.is_some_and(Stage::traces_rays);
+        let own_table = stage.filter(|_| !is_keyed).map(|stage| shadersan_instrument::record_slot(stage) as u32);
         // SAFETY: the caller's promise.
-        let mapped = |module| unsafe { heap::layout(module, source.chain, setting.abilities) };
-        let mapped = source.module.as_ref().ok().filter(|_| setting.layout.is_none()).map(mapped).transpose();
-        let layout = setting.layout.or(mapped.as_ref().ok().and_then(Option::as_ref));
+        let mapped = |module| unsafe { heap::layout(module, source.chain, own_table, setting.abilities) };
+        let mapped = source.module.as_ref().as_ref().ok().filter(|_| setting.layout.is_none()).map(mapped).transpose();
+        let layout = setting.layout.or(mapped.as_ref().ok().and_then(|mapped| Some(&mapped.as_ref()?.0)));
         let mut limits = setting.abilities.limits;
         // SAFETY: the caller's promise.
         if let Some(required) = unsafe { find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(source.chain) } {
             limits.subgroup_size = (required.required_subgroup_size, required.required_subgroup_size);
         }
-        let options = Options {
+        let mut options = Options {
             analysis: AnalysisOptions {
-                checks: SETTINGS.checks,
+                checks: if is_selected { SETTINGS.checks } else { Checks::from_iter([]) },
                 entry_point: stage.map(|stage| (stage, name.clone())),
                 // SAFETY: the caller's promise.
                 specialization: Specialization { values: unsafe { values(source.specialization) }, defaults: true },
@@ -125,12 +148,13 @@ impl Attempt {
             null_descriptors: setting.abilities.null_descriptors,
             early_fragment_tests: setting.early_fragment_tests,
             audit: SETTINGS.audit,
+            record_key: None,
         };
         // Equal code under equal options has equal sites, so it may share records.
-        let is_keyed = setting.is_indirect || stage.is_some_and(Stage::traces_rays);
-        let key = source.module.as_ref().ok().filter(|_| is_keyed);
+        let key = source.module.as_ref().as_ref().ok().filter(|_| is_keyed);
         let key = key.map(|module| rustc_hash::FxBuildHasher.hash_one((module.hash(), format!("{options:?}"))) | 1);
-        let result = source.module.as_ref().map_err(ToString::to_string).and_then(|module| {
+        options.record_key = key;
+        let result = source.module.as_ref().as_ref().map_err(ToString::to_string).and_then(|module| {
             let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, &options)));
             result
                 .map_err(|_| "shadersan failed on it, which is a bug in shadersan")?
@@ -139,20 +163,36 @@ impl Attempt {
         let obstacle = match (&result, stage) {
             (Err(cause), _) => Some(cause.clone()),
             (_, None) => Some("its stage is not known".to_owned()),
-            _ if is_keyed => Some("one command may run several shaders of its stage".to_owned()),
             (_, Some(stage)) => {
                 let obstacle = setting.abilities.obstacle(stage, layout.is_some_and(|layout| layout.is_crowded));
                 obstacle.or(mapped.as_ref().err().copied()).map(str::to_owned)
             }
         };
-        let hash = source.module.as_ref().ok().filter(|_| result.is_err()).map(Module::hash);
-        Self { place: Place { stage, entry_point: Some(name), ..Place::default() }, result, hash, key, obstacle }
+        let code = Some(Arc::clone(source.module));
+        let heap = mapped.ok().flatten().map(|(_, heap)| heap).unwrap_or_default();
+        Self {
+            place: Place { stage, entry_point: Some(name), ..Place::default() },
+            result,
+            code,
+            is_selected,
+            key,
+            heap,
+            obstacle,
+        }
     }
 
     /// A stage whose code cannot be seen.
     pub(crate) fn unseen(stage: vk::ShaderStageFlags, cause: &str) -> Self {
         let place = Place { stage: stages(stage).next(), ..Place::default() };
-        Self { place, result: Err(cause.to_owned()), hash: None, key: None, obstacle: Some(cause.to_owned()) }
+        Self {
+            place,
+            result: Err(cause.to_owned()),
+            code: None,
+            is_selected: true,
+            key: None,
+            heap: Vec::new(),
+            obstacle: Some(cause.to_owned()),
+        }
     }
 
     /// Leaves all the stages of a pipeline as the program gave them.
@@ -178,32 +218,45 @@ impl Attempt {
     }
 
     /// Counts the shader and gives its notices, once the driver has taken it.
-    pub(crate) fn commit(self, checker: &Checker, layout: Option<&PipelineLayout>) -> Option<Arc<Shader>> {
-        let is_used = self.words().is_some();
+    pub(crate) fn commit(self, checker: &Checker, layout: Option<&PipelineLayout>) -> Program {
         let table = self.result.ok().map(|checked| checked.table);
         // A module that cannot be read has at least one site, for all we know.
         let mut tally = table.as_ref().map_or(Tally { unchecked: 1, ..Tally::default() }, |table| table.tally);
-        match (self.obstacle, &table) {
-            (None, Some(table)) => Finding::notices_of(table).into_iter().for_each(|it| checker.report(it.into())),
+        let mut notices = Vec::new();
+        match (&self.obstacle, &table) {
+            (None, Some(table)) => notices = Finding::notices_of(table),
             (Some(cause), _) if tally.checked + tally.unchecked > 0 => {
                 tally.unchecked += std::mem::take(&mut tally.checked);
                 let module =
-                    table.as_ref().map(|table| table.module.clone()).or(self.hash.map(|hash| format!("{hash:016x}")));
+                    self.code.iter().flat_map(|code| code.iter()).map(|it| format!("{:016x}", it.hash())).next();
                 let notice = Finding::notice(format!("a shader is not checked: {cause}"));
-                checker.report(Finding { module, place: self.place.clone(), ..notice }.into());
+                notices.push(Finding { module, place: self.place.clone(), ..notice });
             }
             _ => {}
         }
-        sink::count(|stats| {
-            stats.modules += 1;
-            stats.sites += tally;
-        });
-        let table = table.filter(|_| is_used)?;
-        let mut numbers: Vec<_> = table.bindings.iter().map(|entry| entry.slot.set).collect();
-        numbers.dedup();
-        let sets =
-            numbers.into_iter().filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
-        Some(Arc::new(Shader { stage: self.place.stage?, table, sets, key: self.key }))
+        if let Some(kind) = Kind::DESCRIPTOR_STATE.into_iter().find(|&kind| SETTINGS.checks.contains(kind))
+            && layout.is_none_or(|layout| layout.sets.iter().flatten().any(|set| set.is_opaque))
+        {
+            let message = "descriptors in descriptor buffers and heaps are opaque, so whether they are written, live \
+                           and of the right type is not checked";
+            notices.push(Finding { kind: Some(kind.into()), ..Finding::notice(message.to_owned()) });
+        }
+        notices.retain(|_| self.is_selected);
+        notices.iter().for_each(|notice| checker.report(notice.clone().into()));
+        if self.is_selected {
+            sink::count(|stats| {
+                stats.modules += 1;
+                stats.sites += tally;
+            });
+        }
+
+        let table = table.filter(|it| self.obstacle.is_none() && (it.context_offset.is_some() || !it.needs.is_empty()));
+        let numbers = table.iter().flat_map(|table| &table.bindings).map(|entry| entry.slot.set);
+        let sets = numbers.filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
+        let key = self.key.filter(|_| table.as_ref().is_some_and(|table| table.context_offset.is_some()));
+        let shader =
+            table.zip(self.place.stage).map(|(table, stage)| Shader::new(stage, table, key, self.heap, self.code));
+        Program::of(shader, sets, notices)
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Submission {
     pub signals: SmallVec<[Point; 2]>,
     /// Only those with checked commands.
     pub command_buffers: SmallVec<[(Arc<CommandBuffer>, Generation); 2]>,
+    /// What its shaders may read, and nothing else needs any more.
+    pub kept: Vec<Arc<dyn Send + Sync>>,
 }
 
 impl Submission {
@@ -54,6 +56,19 @@ impl Submissions {
             let oldest: Vec<_> = pending.drain(..MAX_PENDING / 2).collect();
             drop(pending);
             peek(checker, oldest.iter().flat_map(|it| &it.command_buffers).map(|(commands, _)| commands));
+        }
+    }
+
+    /// Drops something once all that is running now has finished.
+    pub(crate) fn keep_while_running<T: Send + Sync + 'static>(&self, things: Vec<T>) {
+        let (things, mut queues) = (Arc::new(things), SmallVec::<[vk::Queue; 4]>::new());
+        for submission in
+            self.0.lock().iter_mut().rev().filter(|it| !things.is_empty() && !it.command_buffers.is_empty())
+        {
+            if !queues.contains(&submission.queue) {
+                queues.push(submission.queue);
+                submission.kept.push(Arc::clone(&things) as _);
+            }
         }
     }
 

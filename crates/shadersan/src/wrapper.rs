@@ -77,5 +77,5 @@ unsafe extern "system" fn create_device(
     device: *mut vk::Device,
 ) -> vk::Result {
     // SAFETY: the program's arguments.
-    unsafe { door::create_device(None, physical, info, callbacks, device) }
+    unsafe { door::create_device(door::Door::Wrapper, physical, info, callbacks, device) }
 }

@@ -145,7 +145,7 @@ fn image_instructions_are_lowered_to_their_parts() {
         TextureOp { action: TextureAction::Fetch, level: MipLevel::Explicit(_), sparse: true, .. }
     ));
     assert_eq!(queried.action, TextureAction::QueryLevel);
-    assert_eq!(kinds(&shader), (vec![Kind::ImageBounds; 2], Vec::new()));
+    assert_eq!(kinds(&shader), (vec![Kind::DescriptorUnset, Kind::ImageBounds, Kind::ImageBounds], Vec::new()));
 }
 
 #[test]

@@ -1,6 +1,7 @@
-//! The tests that an access needs, in the order in which their failures are reported: the descriptor's index, the
-//! arrays from the outside in, then the buffer's range, the image's extent or the tensor's shape.
+//! The tests that an access needs, in the order in which their failures are reported: the descriptor's index and
+//! state, the arrays from the outside in, then the buffer's range, the address, the image's extent or the tensor's shape.
 
+mod address;
 mod array;
 mod buffer;
 mod descriptor;
@@ -8,6 +9,7 @@ mod footprint;
 mod image;
 mod merge;
 mod span;
+mod state;
 mod tensor;
 mod walk;
 
@@ -15,6 +17,7 @@ use shadersan_spirv::spirv::{Op, StorageClass};
 use shadersan_spirv::{Constants, Id, Inst, Module, Type};
 use smallvec::SmallVec;
 
+pub use self::address::AddressTest;
 pub use self::buffer::{Dimension, RangeSource, RangeTest};
 use self::footprint::Footprint;
 pub use self::footprint::MatrixSpan;
@@ -22,6 +25,7 @@ pub use self::image::ImagePart;
 pub(crate) use self::merge::Merges;
 pub use self::merge::{Arm, Merge};
 pub use self::span::{Limit, Size, SpanTest};
+pub use self::state::StateTest;
 pub use self::tensor::TensorTest;
 use crate::{Index, Kind, Options, Path, Reason, Slot, Stage, TextureOp, Use};
 
@@ -53,6 +57,10 @@ pub enum Test {
     Image(Box<TextureOp>, ImagePart),
     /// A coordinate must be below a tensor's size.
     Tensor(TensorTest),
+    /// A descriptor must be written, live and of the right type.
+    State(StateTest),
+    /// A device address must lie in its buffer, and be aligned.
+    Address(AddressTest),
 }
 
 /// The number of elements that there are.
@@ -79,6 +87,11 @@ impl Check {
 
     fn unsupported(kind: Kind, cause: &'static str) -> Self {
         Self { kind, reason: Reason::Unsupported(cause), test: None, depth: 0, obstacle: None }
+    }
+
+    /// Whether it is a need of the whole shader, which the host sees to, and so no site.
+    pub fn is_left_to_host(&self) -> bool {
+        matches!(self.test, Some(Test::State(StateTest { by_host: true, .. })))
     }
 
     /// Drops a test that cannot be made into code, once the prover has seen it.
@@ -142,6 +155,7 @@ impl Deriver<'_> {
         let kind = match class {
             StorageClass::UniformConstant => Kind::DescriptorIndex,
             _ if is_buffer => Kind::BufferBounds,
+            _ if is_address => Kind::AddressBounds,
             _ => Kind::ArrayBounds,
         };
         let unsupported = |cause| [Check::unsupported(kind, cause)].into_iter().collect();
@@ -173,6 +187,9 @@ impl Deriver<'_> {
                 _ => self.element(Kind::DescriptorIndex, level, depth),
             });
         }
+        if is_variable && obstacle.is_none() && kind != Kind::ArrayBounds {
+            checks.extend(self.state(root, &walk.levels[..descriptors]));
+        }
         let size = match footprint {
             Some(Ok(Footprint::Matrix(matrix))) => Some(Size::Matrix(matrix)),
             _ => (is_arm && !is_buffer).then_some(Size::Known(0)),
@@ -193,9 +210,11 @@ impl Deriver<'_> {
             Footprint::Displaced(..) | Footprint::Sized(_) => false,
         };
         let last = match (footprint.transpose(), obstacle) {
-            _ if is_address || kind == Kind::DescriptorIndex => Ok(None),
+            _ if kind == Kind::DescriptorIndex => Ok(None),
             (Err(cause), _) => Err(cause),
-            (_, Some(cause)) if is_buffer && usage != Use::Escape => Err(cause),
+            (_, Some(cause)) if (is_buffer || is_address) && usage != Use::Escape => Err(cause),
+            (Ok(Some(footprint)), _) if is_address => self.address((inst, operand), &walk, footprint),
+            _ if is_address => Ok(None),
             (Ok(footprint), _) if is_buffer && (footprint.is_some() || is_arm) => {
                 self.buffer(root, &walk, footprint).map(Some)
             }

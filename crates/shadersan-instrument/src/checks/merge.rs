@@ -88,8 +88,9 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn numbers(&mut self, arm: &Arm) -> [Id; 3] {
-        let target = Target { root: arm.path.root, indices: &arm.path.indices, unusable: None };
-        let tests = arm.checks.iter().filter_map(|check| Some((check.kind, check.test.as_ref()?)));
+        let target = Target { root: arm.path.root, indices: &arm.path.indices, unusable: None, operand: arm.path.root };
+        let tests = arm.checks.iter().filter(|check| !check.is_left_to_host());
+        let tests = tests.filter_map(|check| Some((check.kind, check.test.as_ref()?)));
         let failures: Vec<_> = tests.map(|(kind, test)| self.test(target, kind, test).failed).collect();
         let (place, extent) = self.locate(target, &arm.place);
         let zero = self.uint(0);

@@ -1,5 +1,6 @@
 //! The tests. Each computes whether an access fails, and says what would make it harmless; `guard` does the rest.
 
+mod address;
 mod array;
 mod buffer;
 mod descriptor;
@@ -8,12 +9,14 @@ mod merge;
 mod opaque;
 mod query;
 mod span;
+mod state;
 mod tensor;
 
 use shadersan_analysis::{ImagePart, Index, Test};
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Id, Module, Type};
 
+pub(crate) use self::address::Finder;
 pub(crate) use self::buffer::is_defined;
 pub(crate) use self::merge::Carried;
 pub(crate) use self::query::Query;
@@ -40,12 +43,33 @@ pub(crate) enum Harm {
     None,
     /// It would index past a fixed array, whose element 0 exists.
     Element(Number),
-    /// It would use a descriptor that does not exist.
-    Descriptor(Number, Option<Slot>),
+    /// It would use an element of a descriptor array that does not exist, or is not valid.
+    Descriptor(Number, StandIn),
+    /// It would use a descriptor that is not valid, and in no array.
+    LoneDescriptor,
+    /// It would leave the buffer of its device address, if this holds too. Being misaligned alone is left as it is.
+    Address(Id),
     /// It would name something that an image lacks. With this operand at 0 it does not.
     Operand(Index),
     /// It would touch memory outside its resource, and no index of 0 prevents that.
     Access,
+}
+
+impl Harm {
+    pub(crate) fn is_descriptor(self) -> bool {
+        matches!(self, Self::Descriptor(..) | Self::LoneDescriptor)
+    }
+}
+
+/// Which descriptor of an array may be used in place of a bad one.
+#[derive(Clone, Copy)]
+pub(crate) enum StandIn {
+    /// Element 0.
+    First,
+    /// The binding's fallback, if it has one.
+    Valid(Slot),
+    /// That fallback, if its state has these bits.
+    Fitting(Slot, u32),
 }
 
 /// The access that a test belongs to.
@@ -57,6 +81,8 @@ pub(crate) struct Target<'a> {
     pub indices: &'a [Index],
     /// When its descriptor has failed a check, and so may not be asked anything.
     pub unusable: Option<Id>,
+    /// The pointer or handle that is accessed.
+    pub operand: Id,
 }
 
 impl<'a> Target<'a> {
@@ -90,6 +116,8 @@ impl Emitter<'_, '_, '_> {
             Test::Span(ref span) => self.test_span(target, span),
             Test::Image(ref texture, part) => self.test_image(target, texture, part),
             Test::Tensor(test) => self.test_tensor(target, test),
+            Test::State(test) => self.test_state(test),
+            Test::Address(test) => self.test_address(target, test),
         }
     }
 

@@ -12,8 +12,8 @@ use shadersan_spirv::{FunctionWriter, Id};
 use smallvec::SmallVec;
 
 use super::Target;
-use crate::Slot;
 use crate::emitter::{Emitter, Invariant};
+use crate::{Slot, StateCheck};
 
 /// What tells one query from another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,7 +86,7 @@ impl<'m> Emitter<'_, '_, 'm> {
         let info = self.options.analysis.bindings.as_ref().and_then(|bindings| bindings.get(&slot));
         let element = element.map_or(Some(0), |element| self.constants.get(element));
         let exists = |count| element.is_some_and(|element| element < u64::from(count));
-        info.is_some_and(|info| info.always_valid && info.table_word.is_some() && info.count.is_some_and(exists))
+        info.is_some_and(|info| info.always_valid && info.state != StateCheck::None && info.count.is_some_and(exists))
             && (op == Op::ArrayLength || !self.collected.shared_slots.contains(&slot))
     }
 

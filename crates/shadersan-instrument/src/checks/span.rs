@@ -36,11 +36,7 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn test_span(&mut self, target: Target<'_>, span: &SpanTest) -> Outcome {
         let (start, Extent { limit, of_null }) = self.locate(target, span);
         let (zero, counts_bytes) = (self.uint(0), span.limit.buffer().is_some());
-        let size = match span.size {
-            Size::Known(size) => Wide { low: self.uint(size), high: zero },
-            Size::Value(size) => self.unsigned(size),
-            Size::Matrix(matrix) => self.matrix_size(matrix, counts_bytes),
-        };
+        let size = self.size(span.size, counts_bytes);
         let end = self.add(start, size);
         let highs = self.word(Op::BitwiseOr, &[start.high, end.high]);
         let is_far = self.compare(Op::INotEqual, &[highs, zero]);
@@ -74,6 +70,14 @@ impl Emitter<'_, '_, '_> {
             facts,
             harm: Harm::Access,
             member: None,
+        }
+    }
+
+    pub(super) fn size(&mut self, size: Size, counts_bytes: bool) -> Wide {
+        match size {
+            Size::Known(size) => Wide { low: self.uint(size), high: self.uint(0) },
+            Size::Value(size) => self.unsigned(size),
+            Size::Matrix(matrix) => self.matrix_size(matrix, counts_bytes),
         }
     }
 

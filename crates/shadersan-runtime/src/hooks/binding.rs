@@ -111,7 +111,7 @@ impl Checker {
     ) {
         // SAFETY: the program's arguments.
         unsafe {
-            let update = |set: &DescriptorSet| set.apply_writes(array(writes, count), &self.buffer_sizes);
+            let update = |set: &DescriptorSet| set.apply_writes(array(writes, count), &self.resources);
             self.push_descriptors(commands, BindPoint::of(point), (layout, set), update);
             next(commands, point, layout, set, count, writes);
         }
@@ -127,7 +127,7 @@ impl Checker {
         unsafe {
             let info = &*info;
             let writes = array(info.p_descriptor_writes, info.descriptor_write_count);
-            let update = |set: &DescriptorSet| set.apply_writes(writes, &self.buffer_sizes);
+            let update = |set: &DescriptorSet| set.apply_writes(writes, &self.resources);
             self.push_descriptors(commands, BindPoint::of_stages(info.stage_flags), (info.layout, info.set), update);
             next(commands, info);
         }
@@ -145,7 +145,7 @@ impl Checker {
         self.templates.with(template, |template| {
             // SAFETY: the caller's promise.
             let update =
-                |set: &DescriptorSet| unsafe { set.apply_entries(&template.entries, data.cast(), &self.buffer_sizes) };
+                |set: &DescriptorSet| unsafe { set.apply_entries(&template.entries, data.cast(), &self.resources) };
             self.push_descriptors(commands, BindPoint::of(template.bind_point), set, update);
         });
     }

@@ -6,8 +6,9 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::Callbacks;
-use crate::chain::array;
+use crate::chain::{array, find};
 use crate::checker::Checker;
+use crate::newer::InheritanceDescriptorHeapInfo;
 use crate::recording::{BindPoint, CommandBuffer, Recording};
 
 impl Checker {
@@ -135,8 +136,18 @@ impl Checker {
         info: *const vk::CommandBufferBeginInfo<'_>,
     ) -> vk::Result {
         self.reset(commands);
-        // SAFETY: the program's arguments.
-        unsafe { next(commands, info) }
+        // SAFETY: the program's arguments. Only a secondary command buffer has inheritance.
+        unsafe {
+            if self.command_buffers.borrow(commands).is_some_and(|it| !it.is_primary)
+                && let Some(inheritance) = (*info).p_inheritance_info.as_ref()
+                && let Some(heaps) = find::<InheritanceDescriptorHeapInfo>(inheritance.p_next)
+            {
+                let heaps =
+                    [heaps.resource_heap, heaps.sampler_heap].map(|it| it.as_ref().map(|it| (it.address, it.size)));
+                self.record(commands, |recording| recording.opaque.heaps = heaps);
+            }
+            next(commands, info)
+        }
     }
 
     pub(super) unsafe fn end_command_buffer(

@@ -38,12 +38,11 @@ const INERT_VERBS: [&str; 23] = [
 ];
 
 /// The commands that meet the rules and need no hook, each with the reason.
-const EXEMPT: [(&str, &str); 5] = [
+const EXEMPT: [(&str, &str); 4] = [
     ("vkGetShaderModuleIdentifierEXT", "no identifier finds a pipeline"),
     ("vkGetShaderModuleCreateInfoIdentifierEXT", "no identifier finds a pipeline"),
     ("vkCmdDispatchDataGraphARM", "a data graph indexes nothing and has no push constants"),
     ("vkCmdBindDescriptorBufferEmbeddedSamplers2EXT", "its inline layout needs VK_NV_per_stage_descriptor_set"),
-    ("vkCmdSetDescriptorBufferOffsets2EXT", "its inline layout needs VK_NV_per_stage_descriptor_set"),
 ];
 
 fn children<'a>(parent: Node<'a, 'a>, tag: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {

@@ -23,7 +23,11 @@ impl Checker {
     ) -> vk::Result {
         // SAFETY: the program's arguments.
         unsafe {
-            remember(next(device, info, callbacks, out), out, &self.set_layouts, || Arc::new(SetLayout::new(&*info)))
+            remember(next(device, info, callbacks, out), out, &self.set_layouts, || {
+                let mut layout = SetLayout::new(&*info);
+                layout.uniforms = self.opaque.uniforms(self, &layout, *out);
+                Arc::new(layout)
+            })
         }
     }
 
@@ -124,7 +128,7 @@ impl Checker {
                 let handles = array(out, info.descriptor_set_count);
                 self.descriptor_pools.get_or_default(info.descriptor_pool).lock().extend(handles);
                 for (&handle, set) in handles.iter().zip(tables).filter_map(|(handle, set)| Some((handle, set?))) {
-                    self.sets.insert(handle, Arc::new(set));
+                    self.sets.insert(handle, set);
                 }
             }
             result
@@ -193,7 +197,7 @@ impl Checker {
         unsafe {
             next(device, write_count, writes, copy_count, copies);
             for writes in array(writes, write_count).chunk_by(|a, b| a.dst_set == b.dst_set) {
-                self.sets.with(writes[0].dst_set, |set| set.apply_writes(writes, &self.buffer_sizes));
+                self.sets.with(writes[0].dst_set, |set| set.apply_writes(writes, &self.resources));
             }
             for copy in array(copies, copy_count) {
                 if let (Some(source), Some(target)) = (self.sets.get(copy.src_set), self.sets.get(copy.dst_set)) {
@@ -245,7 +249,7 @@ impl Checker {
         unsafe {
             next(device, set, template, data);
             self.templates.with(template, |template| {
-                self.sets.with(set, |set| set.apply_entries(&template.entries, data.cast(), &self.buffer_sizes))
+                self.sets.with(set, |set| set.apply_entries(&template.entries, data.cast(), &self.resources))
             });
         }
     }

@@ -19,7 +19,7 @@ use crate::program::{ExecutionSet, Program};
 use crate::recording::BindPoint;
 use crate::registry::Registry;
 
-type Create<T> = unsafe extern "system" fn(vk::Device, *const T, Callbacks<'_>, *mut Object) -> vk::Result;
+type Create<T> = super::resource::Create<T, Object>;
 type Destroy = unsafe extern "system" fn(vk::Device, Object, Callbacks<'_>);
 type Update = unsafe extern "system" fn(vk::Device, Object, u32, *const WriteIndirectExecutionSet);
 

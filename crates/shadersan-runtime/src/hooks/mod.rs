@@ -13,8 +13,10 @@ mod coverage;
 mod descriptor;
 mod generated_commands;
 mod object;
+mod opaque;
 mod pipeline;
 mod queue;
+mod resource;
 mod shader_object;
 pub(crate) mod spare;
 mod stages;
@@ -108,14 +110,16 @@ macro_rules! actions {
 }
 pub(crate) use actions;
 
+/// With `as`, a line calls a method that serves several commands.
 macro_rules! hooks {
-    ($($hook:ident [$($name:literal),+] ($($parameter:ident: $type:ty),+) $(-> $result:ty)?;)*) => {
+    ($($hook:ident $(as $method:ident)? [$($name:literal),+] ($($parameter:ident: $type:ty),+) $(-> $result:ty)?;)*) => {
         trampolines! {
             0;
             $($hook [$($name),+] ($($parameter: $type),+) $(-> $result)?
-                => |checker, next| checker.$hook(next, $($parameter),+);)*
+                => |checker, next| hooks!(@ $($method)? $hook)(checker, next, $($parameter),+);)*
         }
     };
+    (@ $method:ident $($hook:ident)?) => { crate::checker::Checker::$method };
 }
 
 /// The program's allocation callbacks, which are only passed on.
@@ -124,7 +128,64 @@ type Callbacks<'a> = *const vk::AllocationCallbacks<'a>;
 hooks! {
     create_buffer ["vkCreateBuffer"]
         (device: vk::Device, info: *const vk::BufferCreateInfo, callbacks: Callbacks, out: *mut vk::Buffer) -> vk::Result;
-    destroy_buffer ["vkDestroyBuffer"] (device: vk::Device, buffer: vk::Buffer, callbacks: Callbacks);
+    destroy_buffer as destroy_resource ["vkDestroyBuffer"]
+        (device: vk::Device, handle: vk::Buffer, callbacks: Callbacks);
+    create_buffer_view ["vkCreateBufferView"]
+        (device: vk::Device, info: *const vk::BufferViewCreateInfo, callbacks: Callbacks, out: *mut vk::BufferView) -> vk::Result;
+    destroy_buffer_view as destroy_resource ["vkDestroyBufferView"]
+        (device: vk::Device, handle: vk::BufferView, callbacks: Callbacks);
+    create_image ["vkCreateImage"]
+        (device: vk::Device, info: *const vk::ImageCreateInfo, callbacks: Callbacks, out: *mut vk::Image) -> vk::Result;
+    destroy_image as destroy_resource ["vkDestroyImage"]
+        (device: vk::Device, handle: vk::Image, callbacks: Callbacks);
+    create_image_view ["vkCreateImageView"]
+        (device: vk::Device, info: *const vk::ImageViewCreateInfo, callbacks: Callbacks, out: *mut vk::ImageView) -> vk::Result;
+    destroy_image_view as destroy_resource ["vkDestroyImageView"]
+        (device: vk::Device, handle: vk::ImageView, callbacks: Callbacks);
+    create_sampler as create_resource ["vkCreateSampler"]
+        (device: vk::Device, info: *const vk::SamplerCreateInfo, callbacks: Callbacks, out: *mut vk::Sampler) -> vk::Result;
+    destroy_sampler as destroy_resource ["vkDestroySampler"]
+        (device: vk::Device, handle: vk::Sampler, callbacks: Callbacks);
+    create_structure ["vkCreateAccelerationStructureKHR"]
+        (device: vk::Device, info: *const vk::AccelerationStructureCreateInfoKHR, callbacks: Callbacks,
+            out: *mut vk::AccelerationStructureKHR) -> vk::Result;
+    destroy_structure as destroy_resource ["vkDestroyAccelerationStructureKHR"]
+        (device: vk::Device, handle: vk::AccelerationStructureKHR, callbacks: Callbacks);
+    allocate_memory as create_resource ["vkAllocateMemory"]
+        (device: vk::Device, info: *const vk::MemoryAllocateInfo, callbacks: Callbacks, out: *mut vk::DeviceMemory) -> vk::Result;
+    free_memory ["vkFreeMemory"] (device: vk::Device, memory: vk::DeviceMemory, callbacks: Callbacks);
+    bind_buffer as bind_memory ["vkBindBufferMemory"]
+        (device: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> vk::Result;
+    bind_image as bind_memory ["vkBindImageMemory"]
+        (device: vk::Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64) -> vk::Result;
+    bind_buffers ["vkBindBufferMemory2KHR", "vkBindBufferMemory2"]
+        (device: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> vk::Result;
+    bind_images ["vkBindImageMemory2KHR", "vkBindImageMemory2"]
+        (device: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> vk::Result;
+
+    map_memory ["vkMapMemory"]
+        (device: vk::Device, memory: vk::DeviceMemory, offset: u64, size: u64, flags: vk::MemoryMapFlags,
+            out: *mut *mut c_void) -> vk::Result;
+    map_memory2 ["vkMapMemory2KHR", "vkMapMemory2"]
+        (device: vk::Device, info: *const vk::MemoryMapInfoKHR, out: *mut *mut c_void) -> vk::Result;
+    unmap_memory ["vkUnmapMemory"] (device: vk::Device, memory: vk::DeviceMemory);
+    unmap_memory2 ["vkUnmapMemory2KHR", "vkUnmapMemory2"]
+        (device: vk::Device, info: *const vk::MemoryUnmapInfoKHR) -> vk::Result;
+    get_descriptor ["vkGetDescriptorEXT"]
+        (device: vk::Device, info: *const vk::DescriptorGetInfoEXT, size: usize, out: *mut c_void);
+    write_heap_descriptors ["vkWriteResourceDescriptorsEXT"]
+        (device: vk::Device, count: u32, infos: *const newer::ResourceDescriptorInfo, out: *const newer::HostRange)
+        -> vk::Result;
+    bind_descriptor_buffers ["vkCmdBindDescriptorBuffersEXT"]
+        (commands: vk::CommandBuffer, count: u32, infos: *const vk::DescriptorBufferBindingInfoEXT);
+    set_buffer_offsets ["vkCmdSetDescriptorBufferOffsetsEXT"]
+        (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first: u32, count: u32,
+            buffers: *const u32, offsets: *const u64);
+    set_buffer_offsets2 ["vkCmdSetDescriptorBufferOffsets2EXT"]
+        (commands: vk::CommandBuffer, info: *const vk::SetDescriptorBufferOffsetsInfoEXT);
+    bind_resource_heap ["vkCmdBindResourceHeapEXT"] (commands: vk::CommandBuffer, info: *const newer::BindHeapInfo);
+    bind_sampler_heap ["vkCmdBindSamplerHeapEXT"] (commands: vk::CommandBuffer, info: *const newer::BindHeapInfo);
+
     create_shader_module ["vkCreateShaderModule"]
         (device: vk::Device, info: *const vk::ShaderModuleCreateInfo, callbacks: Callbacks, out: *mut vk::ShaderModule)
         -> vk::Result;

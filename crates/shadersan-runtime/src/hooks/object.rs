@@ -1,11 +1,10 @@
-//! Buffers, shader modules and debug names. These are only remembered.
-
-use std::sync::Arc;
+//! Shader modules and debug names. These are only remembered.
 
 use ash::vk::{self, Handle};
 
 use super::Callbacks;
 use crate::checker::Checker;
+use crate::dispatch::raw;
 use crate::registry::Registry;
 use crate::shader::read_module;
 
@@ -27,31 +26,6 @@ pub(super) unsafe fn remember<H: Handle + Copy, V>(
 }
 
 impl Checker {
-    pub(super) unsafe fn create_buffer(
-        &self,
-        next: vk::PFN_vkCreateBuffer,
-        device: vk::Device,
-        info: *const vk::BufferCreateInfo<'_>,
-        callbacks: Callbacks<'_>,
-        out: *mut vk::Buffer,
-    ) -> vk::Result {
-        // SAFETY: the program's arguments.
-        unsafe { remember(next(device, info, callbacks, out), out, &self.buffer_sizes, || (*info).size) }
-    }
-
-    pub(super) unsafe fn destroy_buffer(
-        &self,
-        next: vk::PFN_vkDestroyBuffer,
-        device: vk::Device,
-        buffer: vk::Buffer,
-        callbacks: Callbacks<'_>,
-    ) {
-        self.buffer_sizes.remove(buffer);
-        self.buffer_names.remove(buffer);
-        // SAFETY: the program's arguments.
-        unsafe { next(device, buffer, callbacks) }
-    }
-
     /// A module is instrumented when a pipeline is made from it, since only then is it specialized.
     pub(super) unsafe fn create_shader_module(
         &self,
@@ -63,7 +37,7 @@ impl Checker {
     ) -> vk::Result {
         // SAFETY: the program's arguments.
         unsafe {
-            let read = || Arc::new(read_module((*info).p_code, (*info).code_size));
+            let read = || read_module((*info).p_code, (*info).code_size);
             remember(next(device, info, callbacks, out), out, &self.modules, read)
         }
     }
@@ -76,6 +50,7 @@ impl Checker {
         callbacks: Callbacks<'_>,
     ) {
         self.modules.remove(module);
+        self.module_names.remove(module);
         // SAFETY: the program's arguments.
         unsafe { next(device, module, callbacks) }
     }
@@ -88,15 +63,19 @@ impl Checker {
     ) -> vk::Result {
         // SAFETY: the program's arguments.
         let (result, info, name) = unsafe { (next(device, info), &*info, (*info).object_name_as_c_str()) };
+        let (handle, name) = (raw(info.object_handle), name.filter(|name| !name.is_empty()));
+        let name = name.map(|name| name.to_string_lossy().into_owned());
         let names = match info.object_type {
-            vk::ObjectType::BUFFER => &self.buffer_names,
+            vk::ObjectType::SHADER_MODULE => &self.module_names,
             vk::ObjectType::PIPELINE => &self.pipeline_names,
             vk::ObjectType::COMMAND_BUFFER => &self.command_buffer_names,
-            _ => return result,
+            ty => {
+                self.resources.of_type(ty).and_then(|all| all.with(handle, |resource| *resource.name.lock() = name));
+                return result;
+            }
         };
-        let handle = crate::dispatch::raw(info.object_handle);
-        match name.filter(|name| !name.is_empty()) {
-            Some(name) => names.insert(handle, name.to_string_lossy().into_owned()),
+        match name {
+            Some(name) => names.insert(handle, name),
             None => _ = names.remove(handle),
         }
         result

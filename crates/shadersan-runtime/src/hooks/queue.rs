@@ -18,13 +18,16 @@ impl Checker {
         signals: impl Iterator<Item = Point>,
     ) -> Submission {
         let known = command_buffers.filter_map(|handle| self.command_buffers.get(handle));
-        let command_buffers = known.filter_map(|commands| commands.submitted(self).map(|at| (commands, at))).collect();
+        let mut found = Vec::new();
+        let command_buffers = known.filter_map(|it| it.submitted(self, &mut found).map(|at| (it, at))).collect();
+        found.into_iter().for_each(|it| self.report(it));
         Submission {
             queue,
             fence: vk::Fence::null(),
             waits: waits.collect(),
             signals: signals.collect(),
             command_buffers,
+            kept: Vec::new(),
         }
     }
 

@@ -13,7 +13,7 @@ use crate::chain::array;
 use crate::checker::{Checker, push_range};
 use crate::newer::{SHADER_DESCRIPTOR_HEAP, SHADER_INDIRECT_BINDABLE};
 use crate::program::Program;
-use crate::shader::{Attempt, Setting, Source, read_module};
+use crate::shader::{Attempt, Setting, Source, inline_name, read_module};
 
 const NO_BINARY: &[u8] = b"shadersan keeps no shader binaries, so that every run compiles the SPIR-V.";
 
@@ -47,6 +47,7 @@ impl Checker {
                     stage: info.stage,
                     entry_point: CStr::from_ptr(info.p_name),
                     specialization: info.p_specialization_info.as_ref(),
+                    name: inline_name(info.p_next),
                     chain: info.p_next,
                     robustness: None,
                 };
@@ -72,8 +73,7 @@ impl Checker {
             }
             for ((&handle, attempt), layout) in array(out, count).iter().zip(attempts).zip(layouts) {
                 if handle != vk::ShaderEXT::null() {
-                    let shaders = Vec::from_iter(attempt.commit(self, layout.as_ref()));
-                    let program = Program::new(vk::Pipeline::null(), shaders, layout.is_none());
+                    let program = Program { uses_heaps: layout.is_none(), ..attempt.commit(self, layout.as_ref()) };
                     if program.matters() {
                         self.shader_objects.insert(handle, Arc::new(program));
                     }

@@ -10,7 +10,7 @@ use crate::chain::{Chain, array, find};
 use crate::checker::Checker;
 use crate::newer::{PIPELINE_DESCRIPTOR_HEAP, PIPELINE_INDIRECT_BINDABLE};
 use crate::program::Program;
-use crate::shader::{Attempt, Setting, Source, read_module};
+use crate::shader::{Attempt, Setting, Source, inline_name, read_module};
 use crate::tables::PipelineLayout;
 
 /// Takes the place of a module's identifier. No cache has it, so the driver asks the program for the code.
@@ -72,9 +72,8 @@ impl Checker {
             let attempt = |stage: &StageInfo<'_>| {
                 let inline = find::<vk::ShaderModuleCreateInfo>(stage.p_next)
                     .filter(|_| stage.module == vk::ShaderModule::null());
-                let module = inline
-                    .map(|it| Arc::new(read_module(it.p_code, it.code_size)))
-                    .or_else(|| self.modules.get(stage.module));
+                let module =
+                    inline.map(|it| read_module(it.p_code, it.code_size)).or_else(|| self.modules.get(stage.module));
                 let Some(module) = module else {
                     return Attempt::unseen(stage.stage, "the driver made it without its code");
                 };
@@ -83,6 +82,7 @@ impl Checker {
                     stage: stage.stage,
                     entry_point: CStr::from_ptr(stage.p_name),
                     specialization: stage.p_specialization_info.as_ref(),
+                    name: self.module_names.get(stage.module).or_else(|| inline_name(stage.p_next)),
                     chain: stage.p_next,
                     robustness: find(stage.p_next).or(find(chain)),
                 };
@@ -181,12 +181,10 @@ impl Checker {
 
     fn register(&self, pipeline: vk::Pipeline, rewritten: Rewritten<'_>) {
         let Rewritten { attempts, layout, libraries, uses_heaps, .. } = rewritten;
-        let mut shaders: Vec<_> =
-            attempts.into_iter().filter_map(|attempt| attempt.commit(self, layout.as_deref())).collect();
-        for library in libraries.iter().filter_map(|&library| self.pipelines.get(library)) {
-            shaders.extend_from_slice(&library.shaders);
-        }
-        let program = Program::new(pipeline, shaders, uses_heaps);
+        let own: Vec<_> = attempts.into_iter().map(|attempt| attempt.commit(self, layout.as_deref())).collect();
+        let linked: Vec<_> = libraries.iter().filter_map(|&library| self.pipelines.get(library)).collect();
+        let program = Program::join(own.iter().chain(linked.iter().map(Arc::as_ref)));
+        let program = Program { pipeline, uses_heaps, ..program };
         if program.matters() {
             self.pipelines.insert(pipeline, Arc::new(program));
         }

@@ -16,9 +16,22 @@ pub(super) struct Arena {
     used: usize,
 }
 
+/// A block, and a byte of it.
+#[derive(Clone, Copy)]
+pub(super) struct Place(usize, usize);
+
 impl Arena {
     /// Stores some pieces end to end, and gives their address.
     pub(super) fn store(&mut self, memory: &Memory, pieces: &[&[u8]]) -> VkResult<u64> {
+        Ok(self.place(memory, pieces)?.1)
+    }
+
+    pub(super) fn rewrite(&mut self, Place(block, start): Place, offset: usize, word: u32) {
+        self.blocks[block].write(start + offset, &[word]);
+    }
+
+    /// Like `store`, and also gives their place.
+    pub(super) fn place(&mut self, memory: &Memory, pieces: &[&[u8]]) -> VkResult<(Place, u64)> {
         let bytes: usize = pieces.iter().map(|piece| piece.len()).sum();
         let size = self.blocks.last().map_or(0, Block::size);
         if self.used + bytes > size || self.blocks.is_empty() {
@@ -28,12 +41,12 @@ impl Arena {
         }
         let last = self.blocks.len() - 1;
         let block = &mut self.blocks[last];
-        let address = block.address() + self.used as u64;
+        let stored = (Place(last, self.used), block.address() + self.used as u64);
         for piece in pieces {
             block.write(self.used, piece);
             self.used += piece.len();
         }
         self.used = self.used.next_multiple_of(ALIGNMENT);
-        Ok(address)
+        Ok(stored)
     }
 }

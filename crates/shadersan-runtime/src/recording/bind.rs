@@ -63,6 +63,19 @@ pub(super) struct Bound {
     pub shader_objects: Vec<(vk::ShaderStageFlags, Arc<Program>)>,
     /// For each set number, a place in `Recording::sets`.
     pub sets: SmallVec<[Option<u32>; 8]>,
+    /// For each set number, the address of its table and the signature of its layout.
+    pub tables: SmallVec<[(u64, u64); 8]>,
+}
+
+impl Bound {
+    pub(super) fn place(&mut self, number: u32, set: Option<u32>, table: (u64, u64)) {
+        let number = number as usize;
+        if self.sets.len() <= number {
+            self.sets.resize(number + 1, None);
+            self.tables.resize(number + 1, (0, 0));
+        }
+        (self.sets[number], self.tables[number]) = (set, table);
+    }
 }
 
 pub(super) struct BoundSet {
@@ -103,11 +116,12 @@ impl Recording {
         mut offsets: &[u32],
     ) -> VkResult<()> {
         for (number, &handle) in (first..).zip(sets) {
-            let Some(mut set) = checker.sets.get(handle) else { continue };
+            // SAFETY: the set is an argument of the running command.
+            let Some(mut set) = unsafe { checker.sets.borrow(handle) }.and_then(DescriptorSet::share) else { continue };
             let first_offset = self.dynamic_offsets.len() as u32;
             if let Some(own @ [_, ..]) = offsets.split_off(..set.layout.dynamic_offsets as usize) {
                 self.dynamic_offsets.extend(own);
-                set = set.clipped(&checker.memory, own)?.map_or(set, Arc::new);
+                set = set.clipped(&checker.memory, own)?.unwrap_or(set);
             }
             self.place(point, number, BoundSet { set, first_offset, is_pushed: false });
         }
@@ -124,19 +138,18 @@ impl Recording {
     ) -> VkResult<()> {
         let before =
             self.bound[point as usize].sets.get(number as usize).copied().flatten().map(|at| &self.sets[at as usize]);
-        let set = match before.filter(|before| before.is_pushed && before.set.layout.is_like(layout)) {
+        let set = match before.filter(|before| before.is_pushed && before.set.layout.signature == layout.signature) {
             Some(before) => before.set.duplicate(&checker.memory),
             None => DescriptorSet::new(&checker.memory, Arc::clone(layout), 0),
         }?;
         update(&set);
-        self.place(point, number, BoundSet { set: Arc::new(set), first_offset: 0, is_pushed: true });
+        self.place(point, number, BoundSet { set, first_offset: 0, is_pushed: true });
         Ok(())
     }
 
     fn place(&mut self, point: BindPoint, number: u32, set: BoundSet) {
-        let bound = &mut self.bound[point as usize].sets;
-        bound.resize(bound.len().max(number as usize + 1), None);
-        bound[number as usize] = Some(self.sets.len() as u32);
+        let table = (set.set.address(), set.set.layout.signature);
+        self.bound[point as usize].place(number, Some(self.sets.len() as u32), table);
         self.sets.push(set);
     }
 

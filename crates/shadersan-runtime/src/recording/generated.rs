@@ -92,7 +92,9 @@ impl Recording {
             }
             self.open_directories.push((directory, set));
         }
-        let (context, tables) = self.context(checker, (point, program), records, "vkCmdExecuteGeneratedCommandsEXT")?;
+        let (mut context, tables) =
+            self.context(checker, (point, program), records, "vkCmdExecuteGeneratedCommandsEXT")?;
+        context.addresses = checker.addresses.map(checker)?;
         let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
         let address = if is_preprocessed {
             let shared = shared_context(checker, info, false)?;

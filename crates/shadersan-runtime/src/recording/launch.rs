@@ -16,6 +16,7 @@ use super::{BindPoint, Label, Recording};
 use crate::checker::Checker;
 use crate::newer::PushDataInfo;
 use crate::program::{Program, Shader};
+use crate::settings::SETTINGS;
 
 /// A program, as one recording uses it.
 pub(super) struct Prepared {
@@ -50,11 +51,15 @@ impl Recording {
     ) -> VkResult<()> {
         self.launches += 1;
         let (program, mut address) = (self.program(point), None);
-        if let Some(program) = program.filter(|&at| !self.programs[at as usize].program.shaders.is_empty()) {
-            let records = self.records_of(checker, program)?;
-            let (context, tables) = self.context(checker, (point, program), records, name)?;
-            let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
-            address = Some(self.arena.store(&checker.memory, &pieces)?);
+        match program.map(|at| (at, &self.programs[at as usize].program)) {
+            Some((at, program)) if program.has_context => {
+                let records = self.records_of(checker, at)?;
+                let (context, tables) = self.context(checker, (point, at), records, name)?;
+                let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
+                address = Some(self.arena.store(&checker.memory, &pieces)?);
+            }
+            Some((at, program)) if !program.shaders.is_empty() => self.note(point, at, name),
+            _ => {}
         }
         // SAFETY: the caller's promise.
         unsafe { self.push(checker, handle, (point, program), address) };
@@ -71,9 +76,7 @@ impl Recording {
     pub(super) fn program(&mut self, point: BindPoint) -> Option<u32> {
         let Bound { program, shader_objects, .. } = &self.bound[point as usize];
         if program.is_none() && !shader_objects.is_empty() {
-            let shaders = shader_objects.iter().flat_map(|(_, object)| object.shaders.iter().cloned()).collect();
-            let uses_heaps = shader_objects.iter().any(|(_, object)| object.uses_heaps);
-            let program = self.prepare(Arc::new(Program::new(vk::Pipeline::null(), shaders, uses_heaps)));
+            let program = self.prepare(Arc::new(Program::join(shader_objects.iter().map(|(_, object)| &**object))));
             self.bound[point as usize].program = Some(program);
         }
         self.bound[point as usize].program
@@ -116,6 +119,13 @@ impl Recording {
         }
     }
 
+    fn note(&mut self, point: BindPoint, program: u32, name: &'static str) {
+        self.backtraces.extend(SETTINGS.stop.then(std::backtrace::Backtrace::force_capture));
+        let first_set = self.command_sets.len() as u32;
+        self.command_sets.extend_from_slice(&self.bound[point as usize].sets);
+        self.commands.push(Command { name, number: self.launches, program, first_set, label: self.label });
+    }
+
     /// Notes a command, and gives its context with the addresses of the tables that follow it.
     pub(super) fn context(
         &mut self,
@@ -124,22 +134,34 @@ impl Recording {
         records: [u64; RECORD_SLOTS],
         name: &'static str,
     ) -> VkResult<(Context, SmallVec<[u64; 8]>)> {
-        let (program, bound) = (&self.programs[at as usize].program, &self.bound[point as usize].sets);
-        let set = |number: usize| bound.get(number).copied().flatten().map(|at| &self.sets[at as usize].set);
-        let mut tables: SmallVec<_> = (0..bound.len()).map(|number| set(number).map_or(0, |it| it.address())).collect();
+        self.note(point, at, name);
+        let (program, bound) = (&self.programs[at as usize].program, &self.bound[point as usize]);
+        let mut tables: SmallVec<_> = bound.tables.iter().map(|&(address, _)| address).collect();
+        let mut set_table = |number: usize, address| {
+            tables.resize(tables.len().max(number + 1), 0);
+            tables[number] = address;
+        };
         for &(number, ref layout) in &program.sets {
-            if !set(number as usize).is_some_and(|set| set.layout.is_like(layout)) {
-                tables.resize(tables.len().max(number as usize + 1), 0);
-                tables[number as usize] = layout.blank_table(&checker.memory)?;
+            if bound
+                .tables
+                .get(number as usize)
+                .is_none_or(|&(address, signature)| address == 0 || signature != layout.signature)
+            {
+                set_table(number as usize, layout.blank_table(&checker.memory)?);
             }
         }
-        let first_set = self.command_sets.len() as u32;
-        self.command_sets.extend_from_slice(bound);
-        self.commands.push(Command { name, number: self.launches, program: at, first_set, label: self.label });
         let mut context = Context { command: self.commands.len() as u32, records, ..Context::default() };
+        if program.uses_addresses {
+            context.addresses = checker.addresses.map(checker)?;
+        }
         if program.moved_bytes > 0 {
             let moved = self.push_constants.first(point, program.moved_bytes);
             context.push_constants = self.arena.store(&checker.memory, &[&moved])?;
+        }
+        if program.uses_heaps {
+            for shader in Arc::clone(program).shaders.iter().filter(|shader| !shader.heap.is_empty()) {
+                set_table(record_slot(shader.stage), self.heap_table(checker, point, &shader.heap)?);
+            }
         }
         Ok((context, tables))
     }
@@ -153,7 +175,7 @@ impl Recording {
         let keyed = program.shaders.iter().filter(|shader| shader.key.is_some()).count();
         let mut directory = (keyed > 0).then(|| Directory::new(&checker.memory, keyed)).transpose()?;
         let mut addresses = [0; RECORD_SLOTS];
-        for shader in &program.shaders {
+        for shader in program.shaders.iter().filter(|shader| shader.table.context_offset.is_some()) {
             let mut address = self.shader_records(checker, shader)?;
             if let Some((key, directory)) = shader.key.zip(directory.as_mut()) {
                 directory.insert(key, address);

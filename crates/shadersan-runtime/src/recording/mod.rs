@@ -3,8 +3,10 @@
 mod arena;
 mod bind;
 mod directory;
+mod explain;
 mod generated;
 mod launch;
+mod opaque;
 mod push;
 mod readback;
 
@@ -22,10 +24,13 @@ use self::directory::Directory;
 pub(crate) use self::generated::Preprocessed;
 use self::generated::SharedContext;
 use self::launch::{Command, Prepared};
+pub(crate) use self::opaque::Heap;
+use self::opaque::OpaqueState;
 use self::push::PushConstants;
 use self::readback::Records;
 use crate::checker::Checker;
 use crate::report::messenger::Observed;
+use crate::scope::Collector;
 
 /// Tells one recording of a command buffer from the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +52,7 @@ pub(crate) struct Recording {
     bound: [Bound; BindPoint::COUNT],
     push_constants: PushConstants,
     arena: Arena,
+    pub opaque: OpaqueState,
     /// Every program that was bound, and for pipelines, where each is in that list.
     programs: Vec<Prepared>,
     pipelines: FxHashMap<vk::Pipeline, Option<u32>>,
@@ -64,6 +70,8 @@ pub(crate) struct Recording {
     /// How many draws and dispatches there were, and those of them that are checked.
     launches: u32,
     commands: Vec<Command>,
+    /// Where each was recorded, if the run is to stop at its first failure.
+    backtraces: Vec<std::backtrace::Backtrace>,
     /// For each checked command, which of `sets` it had bound.
     command_sets: Vec<Option<u32>>,
     /// Every label with the one around it, and the innermost that is open.
@@ -75,6 +83,10 @@ pub(crate) struct Recording {
     resumes: bool,
     /// Why a command was left out. The recording then ends with that error.
     pub failure: Option<vk::Result>,
+    /// `Resources::losses` when the descriptors were last inspected.
+    inspected: Option<u64>,
+    /// The scope of the latest submission.
+    scope: Option<Arc<Collector>>,
     /// How many executions may still be running.
     pending: u32,
 }
@@ -110,12 +122,19 @@ impl CommandBuffer {
     }
 
     /// Notes that an execution starts, if it has anything to read.
-    pub(crate) fn submitted(&self, checker: &Checker) -> Option<Generation> {
+    pub(crate) fn submitted(&self, checker: &Checker, found: &mut Vec<Observed>) -> Option<Generation> {
         let mut recording = self.recording.lock();
+        recording.scope = Collector::current();
+        if let Some(scope) = &recording.scope {
+            scope.count(recording.launches);
+            recording.programs.iter().flat_map(|it| &it.program.notices).for_each(|notice| scope.add(notice));
+        }
         recording.is_checked().then(|| {
             recording.refresh_generated(checker);
+            recording.look_up_uniforms(checker, found);
+            recording.inspect_descriptors(checker, self.handle, found);
             recording.pending += 1;
-            recording.secondaries.iter().for_each(|(secondary, ..)| _ = secondary.submitted(checker));
+            recording.secondaries.iter().for_each(|(secondary, ..)| _ = secondary.submitted(checker, found));
             self.generation()
         })
     }
@@ -144,7 +163,7 @@ impl Recording {
         let inner = secondary.recording.lock();
         self.suspends = inner.suspends.or(self.suspends);
         self.resumes |= inner.resumes;
-        if inner.is_checked() {
+        if inner.launches > 0 || inner.is_checked() {
             self.secondaries.push((Arc::clone(&secondary), secondary.generation(), self.label));
         }
     }

@@ -8,13 +8,11 @@ use std::time::Duration;
 use ash::prelude::VkResult;
 use ash::vk;
 use shadersan_abi::{Header, Record, records_size};
-use shadersan_instrument::{Kind, Site};
 
 use super::{CommandBuffer, Generation, Label, Recording};
 use crate::checker::Checker;
 use crate::memory::{Block, Flow, Memory};
 use crate::program::Shader;
-use crate::report::Finding;
 use crate::report::messenger::Observed;
 
 /// How long an exit waits for a thread that is in the middle of a command. It may be the exiting thread itself.
@@ -99,52 +97,14 @@ impl Recording {
     ) {
         for at in 0..self.records.len() {
             for (site, record) in self.records[at].take(self.pending > 0) {
-                let table = &self.records[at].shader.table;
-                let site = &table.sites[site];
-                let Some(mut finding) = Finding::of_record(&table.module, site, &record) else { continue };
-                finding.command_buffer = checker.command_buffer_names.get(handle);
-                self.add_command(checker, &mut finding, (site, &record), outer_labels);
-                let command = self.commands.get(record.command.wrapping_sub(1) as usize);
-                let pipeline =
-                    command.map(|it| self.programs[it.program as usize].program.pipeline).unwrap_or_default();
-                found.push(Observed { finding, command_buffer: handle, pipeline });
+                let shader = &*self.records[at].shader;
+                found.extend(self.explain(checker, handle, (shader, &shader.table.sites[site], &record), outer_labels));
             }
         }
     }
 
-    fn add_command(
-        &self,
-        checker: &Checker,
-        finding: &mut Finding,
-        (site, record): (&Site, &Record),
-        outer: &[String],
-    ) -> Option<()> {
-        let at = record.command.checked_sub(1)? as usize;
-        let command = self.commands.get(at)?;
-        finding.command = Some(command.name.to_owned());
-        finding.command_number = Some(command.number);
-        finding.labels = self.label_path(outer, command.label);
-        finding.pipeline = checker.pipeline_names.get(self.programs[command.program as usize].program.pipeline);
-        if site.kind != Kind::BufferBounds {
-            return None;
-        }
-        let end = self.commands.get(at + 1).map_or(self.command_sets.len(), |next| next.first_set as usize);
-        let set = (*self.command_sets[command.first_set as usize..end].get(site.place.set? as usize)?)?;
-        let set = &self.sets[set as usize];
-        let bound = set.set.bound_range(
-            site.place.binding?,
-            record.element,
-            &self.dynamic_offsets[set.first_offset as usize..],
-        )?;
-        finding.element = Some(record.element).filter(|&element| element > 0);
-        finding.buffer = checker.buffer_names.get(bound.buffer);
-        finding.offset_bytes = Some(bound.offset);
-        finding.fault.range_bytes = Some(bound.range.into());
-        Some(())
-    }
-
     /// The labels that were open, outermost first.
-    fn label_path(&self, outer: &[String], innermost: Label) -> Vec<String> {
+    pub(super) fn label_path(&self, outer: &[String], innermost: Label) -> Vec<String> {
         let chain = std::iter::successors(innermost, |&label| self.labels[label as usize].1);
         let mut path: Vec<_> =
             chain.map(|label| self.labels[label as usize].0.clone()).chain(outer.iter().rev().cloned()).collect();

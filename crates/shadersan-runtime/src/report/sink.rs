@@ -116,13 +116,11 @@ pub(crate) fn report(finding: Finding) -> usize {
 }
 
 /// Whether the finding at a position that [`report`] gave is suppressed or in the baseline.
-#[allow(dead_code)]
 pub(crate) fn is_silenced(position: usize) -> bool {
     SINK.lock().findings.all()[position].is_silenced()
 }
 
 /// Whether the settings want a shader checked. One that they do not is counted here.
-#[allow(dead_code)]
 pub(crate) fn selects(shader: &Candidate<'_>) -> bool {
     let is_selected = SINK.lock().triage.selects(shader);
     if !is_selected {

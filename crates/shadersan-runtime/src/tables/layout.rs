@@ -1,4 +1,4 @@
-//! Where each binding lies in its set's table: first a `Binding` for each, then the ranges of all buffers.
+//! Where each binding lies in its set's table: first a `Binding` for each, then the ranges and states of each.
 
 use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
@@ -7,23 +7,24 @@ use ash::prelude::VkResult;
 use ash::vk;
 use rustc_hash::FxBuildHasher;
 use shadersan_abi::BINDING_WORDS;
-use shadersan_instrument::{BindingInfo, Bindings, Slot};
+use shadersan_instrument::{BindingInfo, Bindings, Slot, StateCheck};
 
 use super::DescriptorSet;
 use crate::chain::{array, find};
 use crate::features::Abilities;
 use crate::memory::Memory;
+use crate::opaque::Uniforms;
 
 #[derive(Clone)]
-pub(super) struct BindingLayout {
+pub(crate) struct BindingLayout {
     pub number: u32,
     pub ty: vk::DescriptorType,
     /// Descriptors, or the bytes of an inline uniform block. If it is variable, the most that a set may have.
     pub count: u32,
     pub flags: vk::DescriptorBindingFlags,
     pub has_immutable_samplers: bool,
-    /// How many ranges, and how many dynamic offsets, the bindings before it have.
-    pub first_range: u32,
+    /// How many elements, and how many dynamic offsets, the bindings before it have.
+    pub first_element: u32,
     pub first_offset: u32,
 }
 
@@ -40,29 +41,29 @@ impl BindingLayout {
         self.flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)
     }
 
-    /// How many ranges it has in a set that gives it this count.
-    pub(super) fn ranges(&self, count: u32) -> u32 {
-        match self.ty {
-            _ if self.is_inline() => 1,
-            ty if is_buffer(ty) || ty == vk::DescriptorType::MUTABLE_EXT => count,
-            _ => 0,
-        }
+    /// How many descriptors it has in a set that gives it this count.
+    pub(super) fn elements(&self, count: u32) -> u32 {
+        if self.is_inline() { 1 } else { count }
     }
-}
 
-pub(super) fn is_buffer(ty: vk::DescriptorType) -> bool {
-    (vk::DescriptorType::UNIFORM_BUFFER..=vk::DescriptorType::STORAGE_BUFFER_DYNAMIC).contains(&ty)
+    /// Whether only a shader can tell if a descriptor's state matters. Any other must be valid for every command
+    /// whose shaders name it, and the host sees to that.
+    pub(crate) fn is_watched(&self) -> bool {
+        !self.is_inline() && (self.count > 1 || !self.flags.is_empty())
+    }
 }
 
 pub(crate) struct SetLayout {
     /// In the order of their numbers.
-    pub(super) bindings: Vec<BindingLayout>,
+    pub bindings: Vec<BindingLayout>,
     /// Equal for layouts whose tables have the same shape.
-    signature: u64,
+    pub signature: u64,
     pub dynamic_offsets: u32,
     /// Whether its descriptors lie in a descriptor buffer, where we cannot see them.
-    is_opaque: bool,
-    blank: OnceLock<DescriptorSet>,
+    pub is_opaque: bool,
+    /// In such a layout, the uniform buffers that the host looks up.
+    pub uniforms: Vec<Uniforms>,
+    blank: OnceLock<Arc<DescriptorSet>>,
 }
 
 impl SetLayout {
@@ -82,28 +83,23 @@ impl SetLayout {
             ty: binding.descriptor_type,
             count: binding.descriptor_count,
             flags: flags.get(at).copied().unwrap_or_default(),
-            has_immutable_samplers: binding.descriptor_type == vk::DescriptorType::SAMPLER
+            has_immutable_samplers: binding.descriptor_type <= vk::DescriptorType::COMBINED_IMAGE_SAMPLER
                 && !binding.p_immutable_samplers.is_null(),
-            first_range: 0,
+            first_element: 0,
             first_offset: 0,
         };
         let mut bindings: Vec<_> = given.iter().enumerate().map(describe).filter(|binding| binding.count > 0).collect();
         bindings.sort_by_key(|binding| binding.number);
-        let (mut ranges, mut dynamic_offsets) = (0u32, 0);
+        let (mut elements, mut dynamic_offsets) = (0u32, 0);
         for binding in &mut bindings {
-            (binding.first_range, binding.first_offset) = (ranges, dynamic_offsets);
-            ranges = ranges.saturating_add(binding.ranges(binding.count));
+            (binding.first_element, binding.first_offset) = (elements, dynamic_offsets);
+            elements = elements.saturating_add(binding.elements(binding.count));
             dynamic_offsets += if binding.is_dynamic() { binding.count } else { 0 };
         }
         let signature =
             FxBuildHasher.hash_one(bindings.iter().map(|it| (it.number, it.ty, it.count)).collect::<Vec<_>>());
         let is_opaque = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
-        Self { bindings, signature, dynamic_offsets, is_opaque, blank: OnceLock::new() }
-    }
-
-    /// Whether a table of this layout can stand for one of another.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.signature == other.signature
+        Self { bindings, signature, dynamic_offsets, is_opaque, uniforms: Vec::new(), blank: OnceLock::new() }
     }
 
     /// The position of a binding, or else of the next one.
@@ -116,7 +112,7 @@ impl SetLayout {
         if let Some(blank) = self.blank.get() {
             return Ok(blank.address());
         }
-        let twin = Self { bindings: self.bindings.clone(), blank: OnceLock::new(), ..*self };
+        let twin = Self { bindings: self.bindings.clone(), uniforms: Vec::new(), blank: OnceLock::new(), ..*self };
         let blank = DescriptorSet::new(memory, Arc::new(twin), 0)?;
         Ok(self.blank.get_or_init(|| blank).address())
     }
@@ -145,15 +141,20 @@ impl PipelineLayout {
                 let may_have_holes = binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND)
                     || binding.is_variable()
                     || binding.ty == vk::DescriptorType::MUTABLE_EXT;
+                let is_looked_up =
+                    !layout.is_opaque || layout.uniforms.iter().any(|it| it.position == position as usize);
                 let info = BindingInfo {
-                    count: if binding.is_inline() {
-                        Some(1)
-                    } else {
-                        Some(binding.count).filter(|_| !binding.is_variable())
-                    },
+                    // A descriptor buffer does not say how many descriptors a variable binding has, only the most.
+                    count: Some(binding.elements(binding.count)).filter(|_| !binding.is_variable() || layout.is_opaque),
                     // A dynamic offset may take a range past its buffer, which only the table shows.
                     always_valid: !may_have_holes && !abilities.null_descriptors && !binding.is_dynamic(),
-                    table_word: (!layout.is_opaque).then_some(position * BINDING_WORDS),
+                    table_word: is_looked_up.then_some(position * BINDING_WORDS),
+                    table_set: None,
+                    state: match (layout.is_opaque, binding.is_watched()) {
+                        (true, _) => StateCheck::None,
+                        (false, true) => StateCheck::Shader,
+                        (false, false) => StateCheck::Host,
+                    },
                 };
                 bindings.insert(Slot { set, binding: binding.number }, info);
             }

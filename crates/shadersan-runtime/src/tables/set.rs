@@ -2,127 +2,161 @@
 
 use std::mem::offset_of;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ash::prelude::VkResult;
 use ash::vk;
 use parking_lot::Mutex;
-use shadersan_abi::{Binding, NO_ELEMENT, NO_RANGE};
+use shadersan_abi::{BINDING_WORDS, Binding, NO_ELEMENT, NO_RANGE, state};
 
-use super::SetLayout;
 use super::layout::BindingLayout;
+use super::{Descriptor, SetLayout, Target};
 use crate::memory::{Block, Flow, Memory};
-
-/// The bytes that a buffer descriptor covers.
-#[derive(Clone, Copy)]
-pub(crate) struct BoundRange {
-    pub buffer: vk::Buffer,
-    pub offset: u64,
-    pub range: u32,
-    /// The bytes from `offset` to the buffer's end.
-    pub room: u64,
-}
-
-impl BoundRange {
-    pub(super) const NONE: Self = Self { buffer: vk::Buffer::null(), offset: 0, range: NO_RANGE, room: u64::MAX };
-
-    /// The range that is left inside the buffer under a dynamic offset.
-    fn range_at(self, offset: u32) -> u32 {
-        self.room.saturating_sub(offset.into()).min(self.range.into()) as u32
-    }
-}
+use crate::resource::Link;
 
 pub(crate) struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     /// The count of the variable binding, if there is one.
     variable_count: u32,
     address: u64,
+    this: Weak<Self>,
     contents: Mutex<Contents>,
 }
 
 struct Contents {
-    ranges: Vec<BoundRange>,
-    /// For each binding, an element that was written.
+    /// The elements of all bindings in order, as far as any was written.
+    descriptors: Vec<Descriptor>,
+    /// For each binding, an element that is valid.
     fallbacks: Vec<u32>,
     table: Block,
 }
 
 /// Some elements of one binding, which is given by its position.
-pub(super) type Run = (usize, Range<u32>);
+type Run = (usize, Range<u32>);
+
+fn is_valid(word: u32) -> bool {
+    word > state::STALE
+}
+
+impl Contents {
+    fn set_word(&mut self, word: u32, value: u32) {
+        self.table.write(word as usize * size_of::<u32>(), &[value]);
+    }
+
+    fn set_field(&mut self, position: usize, field: usize, value: u32) {
+        self.table.write(position * size_of::<Binding>() + field, &[value]);
+    }
+
+    fn set_fallback(&mut self, position: usize, element: u32) {
+        self.fallbacks[position] = element;
+        self.set_field(position, offset_of!(Binding, fallback), element);
+    }
+}
 
 impl DescriptorSet {
-    pub(crate) fn new(memory: &Memory, layout: Arc<SetLayout>, variable_count: u32) -> VkResult<Self> {
-        let mut ranges = Vec::new();
-        for binding in &layout.bindings {
-            let count = if binding.is_variable() { variable_count } else { binding.count };
-            let range = if binding.is_inline() { count } else { NO_RANGE };
-            ranges.resize(ranges.len() + binding.ranges(count) as usize, BoundRange { range, ..BoundRange::NONE });
+    pub(crate) fn new(memory: &Memory, layout: Arc<SetLayout>, variable_count: u32) -> VkResult<Arc<Self>> {
+        let positions = 0..layout.bindings.len();
+        let words = positions.clone().last().map_or(0, |last| {
+            let binding = &layout.bindings[last];
+            let count = binding.elements(if binding.is_variable() { variable_count } else { binding.count });
+            first_word(&layout, last) as usize + 2 * count as usize + 1
+        });
+        let mut table = memory.allocate(Flow::ToDevice, words * size_of::<u32>())?;
+        table.clear_first(words * size_of::<u32>());
+        let (address, fallbacks) = (table.address(), vec![NO_ELEMENT; positions.len()]);
+        let contents = Mutex::new(Contents { descriptors: Vec::new(), fallbacks, table });
+        let set = Arc::new_cyclic(|this| Self { layout, variable_count, address, this: this.clone(), contents });
+        let contents = &mut *set.contents.lock();
+        for (position, binding) in set.layout.bindings.iter().enumerate() {
+            let (count, ranges) = (binding.elements(set.count(binding)), first_word(&set.layout, position));
+            let entry = Binding { range: NO_RANGE, count, ranges, fallback: NO_ELEMENT };
+            contents.table.write(position * size_of::<Binding>(), &[entry]);
+            // These need no write.
+            if binding.is_inline() {
+                set.put(contents, position, 0, Target { range: set.count(binding), ..Target::new(binding.ty, None) });
+            } else if binding.has_immutable_samplers && binding.ty == vk::DescriptorType::SAMPLER {
+                (0..count).for_each(|element| set.put(contents, position, element, Target::new(binding.ty, None)));
+            }
         }
-        let fallback = |binding: &BindingLayout| if binding.has_immutable_samplers { 0 } else { NO_ELEMENT };
-        let fallbacks = layout.bindings.iter().map(fallback).collect();
-        Self::with_contents(memory, layout, variable_count, ranges, fallbacks)
+        Ok(Arc::clone(&set))
     }
 
-    fn with_contents(
-        memory: &Memory,
-        layout: Arc<SetLayout>,
-        variable_count: u32,
-        ranges: Vec<BoundRange>,
-        fallbacks: Vec<u32>,
-    ) -> VkResult<Self> {
-        // One word more, for a binding with no elements to point at.
-        let table = memory.allocate(Flow::ToDevice, range_offset(&layout, ranges.len() + 1))?;
-        let set = Self {
-            layout,
-            variable_count,
-            address: table.address(),
-            contents: Mutex::new(Contents { ranges, fallbacks, table }),
-        };
-        let mut contents = set.contents.lock();
-        let Contents { ranges, fallbacks, table } = &mut *contents;
-        for (position, (binding, &fallback)) in set.layout.bindings.iter().zip(&*fallbacks).enumerate() {
-            let (first, count) = (binding.first_range as usize, set.count(binding));
-            let entry = Binding {
-                range: ranges.get(first).filter(|_| binding.ranges(count) > 0).map_or(NO_RANGE, |it| it.range),
-                count: if binding.is_inline() { 1 } else { count },
-                ranges: (range_offset(&set.layout, first) / size_of::<u32>()) as u32,
-                fallback,
-            };
-            table.write(position * size_of::<Binding>(), &[entry]);
+    fn put(&self, contents: &mut Contents, position: usize, element: u32, target: Target) {
+        let binding = &self.layout.bindings[position];
+        let at = binding.first_element + element;
+        let watcher = binding.is_watched().then_some((&self.this, at));
+        let descriptor = target.map(|resource| Link::new(resource, watcher));
+        contents.set_word(first_word(&self.layout, position) + element, descriptor.range);
+        if element == 0 {
+            contents.set_field(position, offset_of!(Binding, range), descriptor.range);
         }
-        for (at, bound) in ranges.iter().enumerate() {
-            table.write(range_offset(&set.layout, at), &[bound.range]);
+        if contents.descriptors.len() <= at as usize {
+            contents.descriptors.resize_with(at as usize + 1, Descriptor::default);
         }
-        drop(contents);
-        Ok(set)
+        contents.descriptors[at as usize] = descriptor;
+        self.publish_state(contents, position, element);
     }
 
-    /// A copy that later updates of this set do not reach.
-    pub(crate) fn duplicate(&self, memory: &Memory) -> VkResult<Self> {
-        let (ranges, fallbacks) = {
-            let contents = self.contents.lock();
-            (contents.ranges.clone(), contents.fallbacks.clone())
-        };
-        Self::with_contents(memory, Arc::clone(&self.layout), self.variable_count, ranges, fallbacks)
+    fn publish_state(&self, contents: &mut Contents, position: usize, element: u32) {
+        let binding = &self.layout.bindings[position];
+        let (count, own) =
+            (binding.elements(self.count(binding)), &contents.descriptors[binding.first_element as usize..]);
+        let word = own[element as usize].state();
+        if is_valid(word) && contents.fallbacks[position] == NO_ELEMENT {
+            contents.set_fallback(position, element);
+        } else if !is_valid(word) && contents.fallbacks[position] == element {
+            let mut others = (element..count.min(own.len() as u32)).chain(0..element);
+            let other = others.find(|&other| is_valid(own[other as usize].state()));
+            contents.set_fallback(position, other.unwrap_or(NO_ELEMENT));
+        }
+        contents.set_word(first_word(&self.layout, position) + count + element, word);
+    }
+
+    /// Tells shaders that the resource of a descriptor, given by its place among all, may have ended.
+    pub(crate) fn review(&self, at: u32) {
+        let position = self.layout.bindings.partition_point(|binding| binding.first_element <= at) - 1;
+        self.publish_state(&mut self.contents.lock(), position, at - self.layout.bindings[position].first_element);
+    }
+
+    /// A copy that later updates of this set do not reach. `change` may alter each descriptor, given its place.
+    fn copy(&self, memory: &Memory, change: impl Fn(u32, &Descriptor) -> Target) -> VkResult<Arc<Self>> {
+        let copy = Self::new(memory, Arc::clone(&self.layout), self.variable_count)?;
+        let (own, mut contents) = (self.contents.lock(), copy.contents.lock());
+        for (position, binding) in self.layout.bindings.iter().enumerate() {
+            let written = own.descriptors.iter().skip(binding.first_element as usize);
+            for (element, descriptor) in (0..binding.elements(self.count(binding))).zip(written) {
+                copy.put(&mut contents, position, element, change(binding.first_element + element, descriptor));
+            }
+        }
+        Ok(Arc::clone(&copy))
+    }
+
+    pub(crate) fn duplicate(&self, memory: &Memory) -> VkResult<Arc<Self>> {
+        self.copy(memory, |_, descriptor| descriptor.target())
     }
 
     /// If dynamic offsets take any range past the end of its buffer, a copy in which it stops there.
-    pub(crate) fn clipped(&self, memory: &Memory, offsets: &[u32]) -> VkResult<Option<Self>> {
+    pub(crate) fn clipped(&self, memory: &Memory, offsets: &[u32]) -> VkResult<Option<Arc<Self>>> {
         let dynamic = || {
             let bindings = self.layout.bindings.iter().filter(|binding| binding.is_dynamic());
-            bindings.flat_map(|binding| binding.first_range..binding.first_range + binding.count).zip(offsets)
+            bindings.flat_map(|binding| binding.first_element..binding.first_element + binding.count).zip(offsets)
         };
         let contents = self.contents.lock();
-        let fits = |(at, &offset)| contents.ranges.get(at as usize).is_none_or(|it| it.range_at(offset) == it.range);
+        let fits =
+            |(at, &offset)| contents.descriptors.get(at as usize).is_none_or(|it| it.range_at(offset) == it.range);
         if dynamic().all(fits) {
             return Ok(None);
         }
-        let mut ranges = contents.ranges.clone();
-        for (at, &offset) in dynamic() {
-            ranges[at as usize].range = ranges[at as usize].range_at(offset);
-        }
-        Self::with_contents(memory, Arc::clone(&self.layout), self.variable_count, ranges, contents.fallbacks.clone())
-            .map(Some)
+        drop(contents);
+        let clip = |at, descriptor: &Descriptor| match dynamic().find(|&(other, _)| other == at) {
+            Some((_, &offset)) => Target { range: descriptor.range_at(offset), ..descriptor.target() },
+            None => descriptor.target(),
+        };
+        self.copy(memory, clip).map(Some)
+    }
+
+    pub(crate) fn share(&self) -> Option<Arc<Self>> {
+        self.this.upgrade()
     }
 
     /// The address of the table.
@@ -135,7 +169,7 @@ impl DescriptorSet {
     }
 
     /// The runs that `count` descriptors fill. What does not fit in one binding goes on in the next.
-    pub(super) fn runs(&self, binding: u32, mut element: u32, mut count: u32) -> impl Iterator<Item = Run> {
+    fn runs(&self, binding: u32, mut element: u32, mut count: u32) -> impl Iterator<Item = Run> {
         let bindings = self.layout.bindings.iter().enumerate().skip(self.layout.position(binding));
         let run = move |(position, binding): (usize, &BindingLayout)| {
             let start = element.min(self.count(binding));
@@ -146,47 +180,43 @@ impl DescriptorSet {
         bindings.map_while(run).filter(|(_, elements)| !elements.is_empty())
     }
 
-    /// Writes descriptors. `next` gives each one's range in turn, and is asked only in bindings that keep ranges.
-    pub(super) fn write(&self, binding: u32, element: u32, count: u32, mut next: impl FnMut() -> BoundRange) {
-        let Contents { ranges, fallbacks, table } = &mut *self.contents.lock();
+    /// Writes descriptors. `next` gives each in turn, and is told whether its sampler is the layout's.
+    pub(super) fn write(&self, binding: u32, element: u32, count: u32, mut next: impl FnMut(bool) -> Target) {
+        let contents = &mut *self.contents.lock();
         for (position, elements) in self.runs(binding, element, count) {
-            let (binding, entry) = (&self.layout.bindings[position], position * size_of::<Binding>());
-            fallbacks[position] = elements.start;
-            table.write(entry + offset_of!(Binding, fallback), &[elements.start]);
-            for element in elements.take_while(|_| binding.ranges(1) > 0) {
-                let (at, bound) = ((binding.first_range + element) as usize, next());
-                ranges[at] = bound;
-                table.write(range_offset(&self.layout, at), &[bound.range]);
-                if element == 0 {
-                    table.write(entry + offset_of!(Binding, range), &[bound.range]);
-                }
-            }
+            let has_immutable_samplers = self.layout.bindings[position].has_immutable_samplers;
+            elements.for_each(|element| self.put(contents, position, element, next(has_immutable_samplers)));
         }
     }
 
-    /// The ranges of some descriptors, as far as they keep any.
-    pub(super) fn read(&self, binding: u32, element: u32, count: u32) -> Vec<BoundRange> {
+    pub(super) fn read(&self, binding: u32, element: u32, count: u32) -> Vec<Target> {
         let contents = self.contents.lock();
-        let runs =
-            self.runs(binding, element, count).map(|(position, elements)| (&self.layout.bindings[position], elements));
-        let runs = runs.filter(|(binding, _)| binding.ranges(1) > 0);
-        runs.flat_map(|(binding, elements)| {
-            elements.map(|element| contents.ranges[(binding.first_range + element) as usize])
-        })
-        .collect()
+        let places = self.runs(binding, element, count).flat_map(|(position, elements)| {
+            elements.map(move |element| (self.layout.bindings[position].first_element + element) as usize)
+        });
+        places.map(|at| contents.descriptors.get(at).map(Descriptor::target).unwrap_or_default()).collect()
     }
 
-    /// What one buffer descriptor covers under the dynamic offsets that the set was bound with.
-    pub(crate) fn bound_range(&self, number: u32, element: u32, offsets: &[u32]) -> Option<BoundRange> {
+    /// The state word of a binding's first descriptor.
+    pub(crate) fn state(&self, number: u32) -> u32 {
+        let binding = self.layout.bindings.get(self.layout.position(number));
+        binding
+            .and_then(|it| Some(self.contents.lock().descriptors.get(it.first_element as usize)?.state()))
+            .unwrap_or(0)
+    }
+
+    /// One descriptor, under the dynamic offsets that the set was bound with.
+    pub(crate) fn target(&self, number: u32, element: u32, offsets: &[u32]) -> Option<Target> {
         let binding = self.layout.bindings.get(self.layout.position(number))?;
-        let mut bound = *self.read(number, element, 1).first().filter(|bound| bound.range != NO_RANGE)?;
+        let mut target = self.read(number, element, 1).pop().filter(|_| element < self.count(binding))?;
         if binding.is_dynamic() {
-            bound.offset += u64::from(*offsets.get(binding.first_offset.checked_add(element)? as usize)?);
+            target.offset += u64::from(*offsets.get(binding.first_offset.checked_add(element)? as usize)?);
         }
-        Some(bound)
+        Some(target)
     }
 }
 
-fn range_offset(layout: &SetLayout, range: usize) -> usize {
-    layout.bindings.len() * size_of::<Binding>() + range * size_of::<u32>()
+/// The `Binding::ranges` of the binding at a position.
+fn first_word(layout: &SetLayout, position: usize) -> u32 {
+    layout.bindings.len() as u32 * BINDING_WORDS + 2 * layout.bindings[position].first_element + position as u32
 }
