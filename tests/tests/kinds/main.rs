@@ -1,7 +1,8 @@
-//! Images, tensors, cooperative matrices, pointers and opaque descriptors.
+//! Images, tensors, cooperative matrices, pointers, device addresses, and opaque or invalid descriptors.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
 
+mod addresses;
 mod images;
 mod matrices;
 mod offline;
@@ -9,6 +10,7 @@ mod opaque;
 mod pointers;
 mod sharing;
 mod stages;
+mod state;
 
 /// How far the shaders step outside: by one, or in the correct twin not at all.
 fn over() -> [u32; 1] {
