@@ -4,5 +4,9 @@ layout(binding = 0) buffer Data { uint past; uint data[]; }; // past is 1, or 0 
 layout(location = 0) rayPayloadInEXT uint payload[2];
 
 void main() {
-    payload[1] = 8 + data[past]; // error buffer-bounds stage=miss index=1 count=1
+#ifdef SECOND
+    payload[1] += 32 + data[2 * past]; // SECOND: error buffer-bounds stage=miss index=2 count=1
+#else
+    payload[1] = 8 + data[past]; // !SECOND: error buffer-bounds stage=miss index=1 count=1
+#endif
 }
