@@ -1,23 +1,15 @@
 //! Starts a program under the layer that this binary carries.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use shadersan_report::{LAYER_NAME, Settings};
-
-static LIBRARY: &[u8] = shadersan_embed::layer_library!();
 
 /// Unpacks the layer into `folder`, and starts the program with its own stdin, stdout and stderr.
 pub(crate) fn spawn(program: &OsStr, arguments: &[OsString], settings: &Settings, folder: &Path) -> Result<Child> {
-    ensure!(!LIBRARY.is_empty(), "this build of shadersan does not carry its layer");
-    let name = format!("{DLL_PREFIX}shadersan_layer{DLL_SUFFIX}");
-    std::fs::write(folder.join(&name), LIBRARY)
-        .and_then(|()| std::fs::write(folder.join("shadersan.json"), shadersan_layer::manifest(&format!("./{name}"))))
-        .with_context(|| format!("cannot unpack the layer into {}", folder.display()))?;
-
+    crate::layer::unpack(folder)?;
     let mut command = Command::new(program);
     command.args(arguments).envs(settings.to_environment());
     // The loader ignores the second variable when the first is set. The first layer in a list is nearest the program.

@@ -52,7 +52,7 @@ enum Command {
     Explain(explain::Arguments),
     /// Show what can be checked on each device, and prove it
     Doctor(doctor::Arguments),
-    /// Install or remove the Vulkan layer for this user
+    /// Install or remove the Vulkan layer, for programs that are started without `run`
     Layer(layer::Arguments),
 }
 

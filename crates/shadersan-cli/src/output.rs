@@ -74,6 +74,14 @@ pub(crate) fn refuse_clashes<'a>(
     Ok(())
 }
 
+/// Writes a command's result. A reader that has seen enough, as `head` does, is no error.
+pub(crate) fn print(mut stdout: impl Write, text: &str) -> Result<()> {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to stdout"),
+        _ => Ok(()),
+    }
+}
+
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }

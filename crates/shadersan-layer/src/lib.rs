@@ -1,26 +1,16 @@
 //! shadersan as a Vulkan layer: the loader's protocol, and the manifest. The work is `shadersan-runtime`'s.
 
+mod manifest;
+
 use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk;
-use shadersan_runtime::{LAYER_NAME, door, proc_addr};
+use shadersan_runtime::{door, proc_addr};
+
+pub use crate::manifest::manifest;
 
 /// The version of the loader's layer interface that is spoken here.
 const INTERFACE_VERSION: u32 = 2;
-
-/// The manifest of a library that lies at `library`, which may be relative to the manifest.
-pub fn manifest(library: &str) -> String {
-    let layer = serde_json::json!({
-        "name": LAYER_NAME,
-        "type": "GLOBAL",
-        "library_path": library,
-        "api_version": "1.4.341",
-        "implementation_version": "1",
-        "device_extensions": [{ "name": door::STAND_ASIDE.to_string_lossy(), "spec_version": "1" }],
-        "description": "AddressSanitizer for Vulkan shaders",
-    });
-    serde_json::json!({ "file_format_version": "1.1.2", "layer": layer }).to_string()
-}
 
 /// `VkNegotiateLayerInterface`.
 #[repr(C)]

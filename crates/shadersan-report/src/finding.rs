@@ -18,6 +18,7 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<FindingKind>,
     /// One sentence for a person.
+    #[serde(default)]
     pub message: String,
     /// Whether the analysis had proven the site, so that the fault is shadersan's own bug too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
