@@ -48,8 +48,7 @@ impl Candidate<'_> {
 }
 
 /// Names some shaders. As text, it is `name:`, `file:`, `stage:`, `hash:` or `pipeline:`, and a value.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selector(By);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -113,14 +112,6 @@ impl FromStr for Selector {
             "pipeline" => By::Pipeline(value.try_into()?),
             key => return Err(format!("shaders cannot be chosen by `{key}`; {}", suggestion(key, KEYS))),
         }))
-    }
-}
-
-impl TryFrom<String> for Selector {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
     }
 }
 

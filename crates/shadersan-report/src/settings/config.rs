@@ -18,8 +18,8 @@ struct Config {
     #[serde(rename = "format")]
     _format: Option<u32>,
     checks: Option<Spanned<Vec<Spanned<String>>>>,
-    only: Option<Vec<Selector>>,
-    skip: Option<Vec<Selector>>,
+    only: Option<Vec<Spanned<String>>>,
+    skip: Option<Vec<Spanned<String>>>,
     stop: Option<bool>,
     strict: Option<bool>,
     baseline: Option<PathBuf>,
@@ -41,6 +41,10 @@ pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake
     let Config { checks, only, skip, stop, strict, baseline, json, audit, branch, suppress, .. } = toml.parse()?;
     let beside = |file: PathBuf| if file == Path::new(NONE) { file } else { path.with_file_name("").join(file) };
     let (baseline, json) = (baseline.map(beside), json.map(beside));
+    let selectors = |items: Vec<Spanned<String>>| -> Result<Vec<Selector>, _> {
+        items.iter().map(|item| item.get_ref().parse().map_err(|cause| toml.error(item.span(), cause))).collect()
+    };
+    let (only, skip) = (only.map(selectors).transpose()?, skip.map(selectors).transpose()?);
     let checks = checks.map(|names| parse_checks(&names, &toml)).transpose()?;
     let suppressions =
         suppress.into_iter().map(|table| Suppression::checked(table, &toml)).collect::<Result<_, _>>()?;
