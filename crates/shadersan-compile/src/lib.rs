@@ -72,7 +72,7 @@ impl Options {
     pub fn text(&self, name: &Path, text: &str) -> Result<Module, Error> {
         let text = with_line_feeds(text.trim_start_matches('\u{feff}'));
         if is_wgsl(name) {
-            Ok(Module::from_words(wgsl::compile(self, &name.to_string_lossy(), &text)?)?)
+            wgsl::compile(self, &name.to_string_lossy(), &text)
         } else if is_source(name) {
             glsl::compile_text(self, name, &text)
         } else {

@@ -4,10 +4,12 @@ use std::iter::successors;
 
 use naga::back::{pipeline_constants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use shadersan_spirv::spirv::{Capability, Op};
+use shadersan_spirv::{Builder, Module, Type};
 
 use crate::{Error, Options};
 
-pub(crate) fn compile(options: &Options, file_name: &str, source_code: &str) -> Result<Vec<u32>, Error> {
+pub(crate) fn compile(options: &Options, file_name: &str, source_code: &str) -> Result<Module, Error> {
     let at = |place: Option<naga::SourceLocation>| {
         place.map_or("WGSL".to_owned(), |it| format!("line {}, column {}", it.line_number, it.line_position))
     };
@@ -32,7 +34,21 @@ pub(crate) fn compile(options: &Options, file_name: &str, source_code: &str) -> 
         debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::Unknown }),
         ..spv::Options::default()
     };
-    spv::write_vec(&module, &info, &options, None).map_err(|error| refusal("cannot write SPIR-V", &error))
+    let words =
+        spv::write_vec(&module, &info, &options, None).map_err(|error| refusal("cannot write SPIR-V", &error))?;
+    allow_unsized_binding_arrays(Module::from_words(words)?)
+}
+
+/// naga leaves out the capability that a `binding_array` with no length needs.
+fn allow_unsized_binding_arrays(module: Module) -> Result<Module, Error> {
+    let is_unsized = |ty| matches!(module.ty(ty), Type::RuntimeArray { .. });
+    if !module.globals().any(|inst| inst.is(Op::Variable) && module.data_type(inst.id(2)).is_some_and(is_unsized)) {
+        return Ok(module);
+    }
+    let mut builder = Builder::new(&module);
+    builder.require_capability(Capability::RuntimeDescriptorArray);
+    builder.require_extension("SPV_EXT_descriptor_indexing");
+    Ok(Module::from_words(builder.finish())?)
 }
 
 /// naga says what is wrong only in the last of its nested errors.

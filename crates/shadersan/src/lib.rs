@@ -7,11 +7,15 @@
 //! # Ok::<(), ash::LoadingError>(())
 //! ```
 //!
+//! [`on_finding`] and [`log_findings`] pass them to an engine's own console, and the crate `shadersan-test` to a test.
+//!
 //! Any other program runs under the `shadersan run` command. An engine with a runtime of its own calls [`instrument`],
 //! and follows [`abi`] and the [`SiteTable`].
 
+mod listen;
 mod wrapper;
 
+pub use listen::{log_findings, on_finding};
 pub use shadersan_abi as abi;
 pub use shadersan_analysis::Limits;
 pub use shadersan_instrument::{
@@ -20,4 +24,4 @@ pub use shadersan_instrument::{
     Unchecked, Witness, instrument, record_slot,
 };
 pub use shadersan_runtime::report::{Finding, render};
-pub use wrapper::{findings, wrap};
+pub use wrapper::{findings, wrap, wrap_for_tests};

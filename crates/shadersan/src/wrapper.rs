@@ -8,7 +8,7 @@ use shadersan_runtime::{LAYER_NAME, door, proc_addr};
 
 use crate::Finding;
 
-const IS_ACTIVE: bool = cfg!(any(debug_assertions, feature = "always"));
+pub(crate) const IS_ACTIVE: bool = cfg!(any(debug_assertions, feature = "always"));
 
 /// The entry that was wrapped. Holding it keeps the loader's library loaded.
 static ORIGINAL: OnceLock<ash::Entry> = OnceLock::new();
@@ -29,11 +29,22 @@ pub fn wrap(entry: ash::Entry) -> ash::Entry {
     if !IS_ACTIVE || std::env::var("VK_INSTANCE_LAYERS").is_ok_and(|layers| layers.contains(LAYER_NAME)) {
         return entry;
     }
+    lead_through(entry, instance_proc_addr::<false>)
+}
+
+/// Serves `shadersan_test::entry`. It checks in every profile, and the layer leaves its devices alone.
+#[doc(hidden)]
+#[must_use]
+pub fn wrap_for_tests(entry: ash::Entry) -> ash::Entry {
+    lead_through(entry, instance_proc_addr::<true>)
+}
+
+fn lead_through(entry: ash::Entry, get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr) -> ash::Entry {
     let next = entry.static_fn().get_instance_proc_addr;
     let first = ORIGINAL.get_or_init(|| entry).static_fn().get_instance_proc_addr;
     assert!(std::ptr::fn_addr_eq(next, first), "shadersan can wrap the entries of one Vulkan library only");
     // SAFETY: the function answers as `vkGetInstanceProcAddr` does, and its library stays loaded.
-    unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: instance_proc_addr }) }
+    unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }
 }
 
 /// What [`wrap`] has found so far, one finding for each site. Work counts once the program has waited for it.
@@ -44,13 +55,16 @@ pub fn findings() -> Vec<Finding> {
     if IS_ACTIVE && ORIGINAL.get().is_some() { shadersan_runtime::report::findings() } else { Vec::new() }
 }
 
-unsafe extern "system" fn instance_proc_addr(instance: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+unsafe extern "system" fn instance_proc_addr<const FOR_TESTS: bool>(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
     // SAFETY: the program passes a string.
     let name = unsafe { CStr::from_ptr(name) };
     match name.to_bytes() {
-        b"vkGetInstanceProcAddr" => proc_addr!(instance_proc_addr),
+        b"vkGetInstanceProcAddr" => proc_addr!(instance_proc_addr::<FOR_TESTS>),
         b"vkCreateInstance" => proc_addr!(create_instance),
-        b"vkCreateDevice" => proc_addr!(create_device),
+        b"vkCreateDevice" => proc_addr!(create_device::<FOR_TESTS>),
         // SAFETY: the program's arguments.
         _ if instance == vk::Instance::null() => unsafe {
             ORIGINAL.get()?.get_instance_proc_addr(instance, name.as_ptr())
@@ -70,12 +84,13 @@ unsafe extern "system" fn create_instance(
     unsafe { door::create_instance(original.static_fn().get_instance_proc_addr, info, callbacks, instance) }
 }
 
-unsafe extern "system" fn create_device(
+unsafe extern "system" fn create_device<const FOR_TESTS: bool>(
     physical: vk::PhysicalDevice,
     info: &vk::DeviceCreateInfo<'_>,
     callbacks: *const vk::AllocationCallbacks<'_>,
     device: *mut vk::Device,
 ) -> vk::Result {
+    let door = if FOR_TESTS { door::Door::Harness } else { door::Door::Wrapper };
     // SAFETY: the program's arguments.
-    unsafe { door::create_device(door::Door::Wrapper, physical, info, callbacks, device) }
+    unsafe { door::create_device(door, physical, info, callbacks, device) }
 }
