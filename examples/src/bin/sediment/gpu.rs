@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use anyhow::{Context, Result};
 use ash::{Device, Entry, vk};
 
-pub(crate) const NO_DEVICE: &str = "there is no Vulkan device";
+const NO_DEVICE: &str = "there is no Vulkan device";
 
 pub(crate) struct Job<'a> {
     pub code: &'a [u32],

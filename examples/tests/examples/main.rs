@@ -1,0 +1,5 @@
+//! The examples find their faults, and the manual's samples work.
+
+mod manual;
+mod programs;
+mod samples;
