@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use shadersan_instrument::{Operation, Place, Severity, Stage};
 
 use crate::file::{Mistake, Toml};
+use crate::pattern::composed;
 use crate::{Finding, FindingKind};
 
 const FORMAT: u32 = 1;
@@ -65,13 +66,13 @@ impl Entry {
         let unnamed = if place.source.is_none() { place.clone() } else { Place::default() };
         Self {
             file: place.file.as_ref().and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned())),
-            source: place.source.as_deref().map(code),
+            source: place.source.clone(),
             severity: finding.severity,
             kind: finding.kind,
             access: place.access,
             resource: place.resource.clone(),
             // That of a fault holds its witness, which may differ from run to run.
-            message: finding.fault.count.is_none().then(|| without_ids(&finding.message)),
+            message: finding.fault.count.is_none().then(|| finding.message.clone()),
             stage: unnamed.stage,
             entry_point: unnamed.entry_point,
             function: unnamed.function,
@@ -80,12 +81,23 @@ impl Entry {
             binding: unnamed.binding,
             places: None,
         }
+        .tidied()
+    }
+
+    /// Without what may differ between two spellings of one finding.
+    fn tidied(self) -> Self {
+        Self {
+            file: self.file.as_deref().map(composed),
+            source: self.source.as_deref().map(|line| words(line.split("//").next().unwrap_or(line))),
+            message: self.message.as_deref().map(|message| words(&without_ids(message))),
+            places: None,
+            ..self
+        }
     }
 }
 
-/// A line without its indentation and its comment.
-fn code(line: &str) -> String {
-    line.split("//").next().unwrap_or(line).split_whitespace().collect::<Vec<_>>().join(" ")
+fn words(text: &str) -> String {
+    composed(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Any edit renumbers ids, so `%12` becomes `%`.
@@ -116,9 +128,8 @@ impl Baseline {
         toml.check_format(FORMAT)?;
         let mut entries = BTreeMap::<_, usize>::new();
         for entry in toml.parse::<File>()?.finding {
-            let source = entry.source.as_deref().map(code);
             let places = entry.places.unwrap_or(1);
-            let known = entries.entry(Entry { source, places: None, ..entry }).or_default();
+            let known = entries.entry(entry.tidied()).or_default();
             *known = known.saturating_add(places);
         }
         Ok(Self(entries))

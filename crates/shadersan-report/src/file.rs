@@ -30,10 +30,12 @@ impl Mistake {
     }
 }
 
-/// Puts what serde says of fields and variants in a user's terms.
+/// Puts what serde says of fields, variants and types in a user's terms.
 pub(crate) fn reword(cause: impl Display) -> String {
     let cause = cause.to_string();
-    about_names(&cause).unwrap_or(cause)
+    let number = ["u32", "u64", "usize"].iter().find_map(|ty| cause.strip_suffix(&format!("expected {ty}")));
+    let number = number.map(|start| format!("{start}expected a whole number that is not negative"));
+    about_names(&cause).or(number).unwrap_or(cause)
 }
 
 fn about_names(cause: &str) -> Option<String> {

@@ -16,7 +16,7 @@ pub enum Rule {
     Layout,
     /// The operands of an image instruction.
     Texture,
-    /// The operands of a tensor or cooperative-matrix instruction.
+    /// Tensor types and the operands of their instructions.
     Tensor,
     /// What stages and their resources must agree on.
     Interface,

@@ -3,6 +3,12 @@
 use std::fmt;
 
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
+
+/// An accent may be part of its letter or follow it, by the system that saved the text. This gives the first form.
+pub(crate) fn composed(text: &str) -> String {
+    text.nfc().collect()
+}
 
 /// A name with wildcards, as in a shell.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -12,7 +18,8 @@ pub(crate) struct Pattern(glob::Pattern);
 impl Pattern {
     /// A name that holds brackets matches itself too.
     pub(crate) fn matches(&self, name: &str) -> bool {
-        self.0.as_str() == name || self.0.matches(name)
+        let name = composed(name);
+        self.0.as_str() == name || self.0.matches(&name)
     }
 
     /// Whether it matches a path, or the part of it after any separator.
@@ -27,7 +34,7 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match glob::Pattern::new(&text) {
+        match glob::Pattern::new(&composed(&text)) {
             _ if text.is_empty() => Err("an empty pattern matches nothing".to_owned()),
             Ok(pattern) => Ok(Self(pattern)),
             Err(error) => Err(format!("`{text}` is not a pattern: {}", error.msg)),
@@ -81,6 +88,7 @@ mod tests {
         assert!(matches(r".\post\blur.frag", "/src/post/blur.frag"));
         assert!(matches("shaders/**/a.comp", "./shaders/a.comp"));
         assert!(matches("[id].comp", "pages/[id].comp"));
+        assert!(matches("caf\u{e9}/*", "cafe\u{301}/a.comp") && matches("cafe\u{301}/*", "caf\u{e9}/a.comp"));
         assert!(!matches("blur.frag", "post/motion-blur.frag"));
     }
 }

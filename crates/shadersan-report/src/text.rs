@@ -54,7 +54,8 @@ pub fn render(finding: &Finding) -> String {
         let in_words = || Some(note(&format!("{label} is at {}", location(related)?)));
         group = group.elements(excerpt(related, Some(label)).or_else(in_words));
     }
-    let notes = finding.disassembly.iter().cloned().chain(details(finding));
+    let notes =
+        finding.disassembly.iter().map(|code| format!("the instructions around it:\n{code}")).chain(details(finding));
     Renderer::styled().render(&[group.elements(notes.map(|text| note(&text)))])
 }
 

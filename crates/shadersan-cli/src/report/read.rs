@@ -40,7 +40,8 @@ fn finding(line: &str) -> Result<Finding, String> {
     let mut finding: Finding = serde_json::from_str(line).map_err(|error| match error.to_string() {
         _ if !line.starts_with('{') => "this is not a finding; each line must be one JSON object".to_owned(),
         _ if error.is_eof() => "this finding is cut short; each must be whole on one line".to_owned(),
-        // The position is within this one line.
+        _ if error.is_syntax() => format!("this is not JSON, from column {} on", error.column()),
+        // The position is only where the object ends.
         cause => cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause).to_owned(),
     })?;
     if finding.message.is_empty() {

@@ -50,6 +50,8 @@ fn a_mistake_gets_its_file_line_and_cause() {
         (r#"{"process":7,"modules":1}"#, "the key `severity` is missing"),
         (r#"{"severity":"eror"}"#, "there is no value `eror`; did you mean `error`?"),
         (r#"{"severity":"error","kind":"aray-bounds"}"#, "there is no kind named `aray-bounds`; did you mean `array-"),
+        (r#"{"severity":"error","line":NaN}"#, "this is not JSON, from column 28 on"),
+        (r#"{"severity":"error","line":"9"}"#, "invalid type: string \"9\", expected a whole number"),
         ("error[buffer-bounds]: store", "this is not a finding"),
     ] {
         folder.write("bad.jsonl", format!("{FINDINGS}{line}"));

@@ -101,6 +101,7 @@ fn a_baseline_knows_a_finding_wherever_it_moves_and_no_other() {
     for (changes, is_known) in [
         (json!({ "file": "D:\\ci\\größe 1.comp", "line": 40, "word": 7, "module": "1111", "index": 9 }), true),
         (json!({ "source": "\tdata[i]  = 1; // why", "function": "renamed", "binding": 2 }), true),
+        (json!({ "file": "gro\u{308}ße 1.comp" }), true),
         (json!({ "source": "data[i + 1] = 1;" }), false),
         (json!({ "file": "other.comp" }), false),
         (json!({ "kind": "array-bounds" }), false),
