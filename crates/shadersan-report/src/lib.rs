@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod backtrace;
 mod baseline;
 mod disassemble;
 pub mod file;
@@ -22,6 +23,7 @@ mod suppression;
 mod text;
 mod triage;
 
+pub use backtrace::recorded_at;
 pub use baseline::Baseline;
 pub use disassemble::disassemble;
 pub use finding::{Finding, Findings, Stats};
