@@ -15,7 +15,7 @@ use crate::range::{Binary, Range, Span};
 use crate::ssa::{Carried, Kind, Node};
 
 /// How often a guess is widened before the search ends with no result.
-const MAX_ROUNDS: u32 = 9;
+const MAX_ROUNDS: u32 = 10;
 
 #[derive(Clone, Default)]
 pub(super) struct Loop {
@@ -114,10 +114,15 @@ impl Solver<'_> {
             if guesses.iter().zip(&nexts).all(|(guess, &next)| guess.contains(next)) {
                 return Some(firsts.into_iter().zip(nexts).map(|(first, next)| first.join(next)).collect());
             }
-            for ((guess, next), &hint) in guesses.iter_mut().zip(nexts).zip(&hints) {
-                if !guess.contains(next) {
-                    *guess = if round < 5 { guess.widen(next, hint, round > 0) } else { Range::full(guess.width()) };
-                }
+            for (((guess, next), &hint), &at) in guesses.iter_mut().zip(nexts).zip(&hints).zip(live) {
+                // A value with no step often takes the values of a counter, so it waits for those.
+                let wait = if self.progress[at].step.is_some() { 0 } else { 2 };
+                *guess = match round.checked_sub(wait) {
+                    _ if guess.contains(next) => continue,
+                    None => guess.join(next),
+                    Some(round @ ..5) => guess.widen(next, hint, round > 0),
+                    Some(_) => Range::full(guess.width()),
+                };
             }
         }
         None

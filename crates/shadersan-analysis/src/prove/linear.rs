@@ -73,12 +73,13 @@ impl Solver<'_> {
         self.sum(&Sum::default(), 1, &difference).is_some_and(|sum| self.is_at_most_zero(sum, MAX_REPLACEMENTS))
     }
 
-    /// `(rest + factor * bound) * bound.divisor`, unless that is too large.
+    /// `rest + factor * bound` with its fraction cleared, unless that is too large.
     fn sum(&mut self, rest: &Sum, factor: i128, bound: &Bound) -> Option<Sum> {
         let is_small = |factor: i128| factor.abs() <= MAX_FACTOR;
         (is_small(bound.divisor) && bound.terms.iter().all(|&(factor, _)| is_small(factor))).then_some(())?;
         let mut sum = rest.clone();
-        sum.constant = sum.constant * bound.divisor + factor * bound.constant;
+        // The original sum is an integer, so it is enough that the new one is below the divisor.
+        sum.constant = (sum.constant - 1) * bound.divisor + 1 + factor * bound.constant;
         sum.terms.iter_mut().for_each(|term| term.factor *= bound.divisor);
         for &(own, (node, signed)) in &bound.terms {
             let (range, factor) = (self.range(node)?, factor * own);

@@ -66,7 +66,9 @@ impl Solver<'_> {
         let graph = &self.graph;
         let mut is_live = vec![false; graph.nodes.count() as usize];
         let mut work: Vec<_> = goals.iter().flat_map(|goal| &goal.limits).flat_map(|&(a, b)| [a, b]).collect();
-        work.extend(graph.edges.iter().filter_map(|edge| Some(edge.guard?.0)).chain(graph.axioms.iter().copied()));
+        work.extend(
+            graph.edges.iter().filter_map(|edge| Some(edge.guard?.0)).chain(graph.axioms.iter().map(|it| it.0)),
+        );
         while let Some(node) = work.pop() {
             if graph.nodes[node].width == 0 || std::mem::replace(&mut is_live[node.index()], true) {
                 continue;
@@ -129,7 +131,8 @@ impl Solver<'_> {
         }
         for at in (0..self.graph.axioms.len()).filter(|_| block == BlockId::ENTRY) {
             self.refuel();
-            self.assume(self.graph.axioms[at], Range::truth(true))?;
+            let (node, range) = self.graph.axioms[at];
+            self.assume(node, range)?;
         }
         self.enter_loop(block)
     }

@@ -5,7 +5,7 @@ use shadersan_spirv::spirv::{BuiltIn, Decoration, ExecutionMode};
 
 use super::{Kind, Lowering, Node};
 use crate::Stage;
-use crate::range::Binary;
+use crate::range::{Binary, Range};
 
 impl Lowering<'_, '_> {
     fn built_in(&self, id: Id) -> Option<BuiltIn> {
@@ -54,7 +54,7 @@ impl Lowering<'_, '_> {
                 self.graph.nodes.limit(node, low.into(), end.checked_sub(1)?);
             } else if self.graph.nodes[node].rank == 0 {
                 let is_below = self.graph.nodes.binary(Binary::Less { signed: false }, node, end);
-                self.graph.axioms.push(is_below);
+                self.graph.axioms.push((is_below, Range::truth(true)));
             }
         }
         Some(())

@@ -24,6 +24,8 @@ pub(crate) struct Calls<'m> {
     numbers: FxHashMap<Id, usize>,
     /// The functions that an instruction other than a call runs, as some on cooperative matrices do.
     callbacks: FxHashSet<Id>,
+    /// Whether any has an instruction that is newer than the grammar.
+    has_unknown: bool,
     /// Whether any asks a buffer or a tensor for its size.
     pub asks_lengths: bool,
     /// The functions that need a [`Flow`] of their own. The first is the entry point's.
@@ -70,7 +72,7 @@ pub(crate) struct Flow<'m> {
     pub cfg: Cfg,
     pub dominators: Dominators,
     pub words: usize,
-    /// Whether it is all that an invocation runs.
+    /// Whether it shows all that an invocation does.
     pub(super) is_complete: bool,
 }
 
@@ -86,7 +88,7 @@ impl<'m> Calls<'m> {
         ids: impl Iterator<Item = Id> + Clone,
     ) -> Result<Self, Error> {
         let numbers: FxHashMap<_, _> = ids.clone().zip(0..).collect();
-        let (mut functions, mut callbacks, mut asks_lengths) = (Vec::new(), FxHashSet::default(), false);
+        let (mut functions, mut callbacks, mut asks_lengths, mut has_unknown) = (Vec::new(), FxHashSet::default(), false, false);
         for id in ids {
             let function = module.function(id).ok_or(Error::Unsupported("it calls something that is no function"))?;
             let ends = function.blocks.iter().map(|block| module.inst(block.terminator));
@@ -99,6 +101,7 @@ impl<'m> Calls<'m> {
                 if inst.is(Op::FunctionCall) {
                     calls.extend(numbers.get(&inst.id(3)).map(|&callee| (inst, callee)));
                 } else if inst.op().is_none_or(|op| op > Op::PtrDiff) {
+                    has_unknown |= inst.op().is_none();
                     let mut named = |id| callbacks.extend(module.function(id).map(|function| function.id));
                     module.id_operands(inst, |position| named(inst.id(position)));
                 }
@@ -106,7 +109,7 @@ impl<'m> Calls<'m> {
             }
             functions.push(Outline { function, successors, cfg, calls, is_inlined: false, is_called: false });
         }
-        let mut calls = Self { module, functions, numbers, callbacks, asks_lengths, roots: Vec::new() };
+        let mut calls = Self { module, functions, numbers, callbacks, has_unknown, asks_lengths, roots: Vec::new() };
         calls.choose_roots();
         Ok(calls)
     }
@@ -192,7 +195,7 @@ impl<'m> Calls<'m> {
         }
         let cfg = Cfg::new(&edges);
         let dominators = Dominators::new(&cfg)?;
-        let is_complete = self.roots.len() == 1 && self.callbacks.is_empty();
+        let is_complete = self.roots.len() == 1 && self.callbacks.is_empty() && !self.has_unknown;
         Some(Flow { instances, pieces, cfg, dominators, words: first_word, is_complete })
     }
 }

@@ -124,8 +124,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     fn limit_to_positive(&mut self, length: Id) {
         if let Type::Int { width, signed } = self.module.value_type(length) {
-            let node = self.scalar(0, length);
-            self.graph.nodes.limit(node, 1, mask(width) >> u32::from(signed));
+            let (node, greatest) = (self.scalar(0, length), (mask(width) >> u32::from(signed)).max(1));
+            if self.graph.nodes[node].width == width && self.graph.nodes.value(node).is_none() {
+                self.graph.axioms.push((node, Range::between(1, greatest, width)));
+            }
         }
     }
 
@@ -209,7 +211,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         for at in 0..self.joins[block.index()].len() {
             let cell = self.joins[block.index()][at];
             let (variable, ty, lane) = self.variables.describe(cell);
-            let node = merge(self, self.shapes.widths(ty)[lane], variable);
+            let node = merge(self, self.shapes.widths(ty).get(lane).copied().unwrap_or(0), variable);
             self.overwritten.push((cell, std::mem::replace(&mut self.cells[cell], node)));
         }
         for inst in self.merged_results(block) {

@@ -1,13 +1,14 @@
 //! Loads, stores, and what descriptors say about their sizes.
 //!
-//! Two loads are one node only where memory cannot change: push constants, uniform blocks, inputs and descriptors. A
-//! `readonly` storage buffer does not count, since another binding may write to the same bytes.
+//! Two loads are one node only where memory cannot change: push constants, uniform blocks, inputs and descriptors. Another
+//! binding may write to the bytes of a `readonly` storage buffer, so its loads are one only with no write or barrier
+//! between them.
 
 use shadersan_spirv::spirv::{Decoration, Dim, MemoryAccess, Op, StorageClass};
 use shadersan_spirv::{Id, Inst, Type};
 
 use super::lower::Lanes;
-use super::variables::Pointer;
+use super::variables::{BUFFERS, Pointer};
 use super::{Kind, Lowering, Node, Query};
 use crate::ImageType;
 
@@ -20,29 +21,64 @@ impl<'m> Lowering<'_, 'm> {
             return Some(self.extract(ty, &lanes, &indices));
         }
         let ty = self.module.pointee(variable)?;
-        let is_read_only = match StorageClass::from_u32(pointer.variable.word(3))? {
+        let block = std::iter::successors(Some(ty), |&ty| self.shapes.part_type(ty, None)).last()?;
+        let is_storage = match StorageClass::from_u32(pointer.variable.word(3))? {
             StorageClass::PushConstant
             | StorageClass::Input
             | StorageClass::UniformConstant
-            | StorageClass::ShaderRecordBufferKHR => true,
-            StorageClass::Uniform => {
-                let block = std::iter::successors(Some(ty), |&ty| self.shapes.part_type(ty, None)).last()?;
-                !self.module.is_decorated(block, Decoration::BufferBlock)
-            }
-            _ => false,
+            | StorageClass::ShaderRecordBufferKHR => false,
+            StorageClass::Uniform if !self.module.is_decorated(block, Decoration::BufferBlock) => false,
+            StorageClass::Uniform | StorageClass::StorageBuffer if self.is_read_only(variable, block) => true,
+            _ => return None,
         };
-        if !is_read_only {
-            return None;
-        }
-        let is_volatile = memory_operands & MemoryAccess::VOLATILE.bits() != 0 || self.may_change(variable);
+        let is_volatile = memory_operands & (MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE).bits() != 0
+            || self.may_change(variable);
         let width = self.scalar_width(ty);
-        let whole = match is_volatile {
+        let mut whole = match is_volatile {
             true => self.graph.nodes.unknown(width),
             false => self.graph.nodes.pure(Kind::Global(variable), width),
         };
+        if is_storage {
+            let contents = self.valid(self.cells[BUFFERS], 0);
+            self.write_cells(BUFFERS..BUFFERS + 1, &[contents]);
+            whole = self.part(contents, whole, ty);
+        }
         self.limit_built_in(variable, whole, ty);
         let indices = self.indices(&pointer);
         Some(self.read(whole, ty, &indices))
+    }
+
+    /// Whether a storage buffer is declared as one that nobody writes to while the shader runs.
+    fn is_read_only(&self, variable: Id, block: Id) -> bool {
+        let Type::Struct { members: members @ [_, ..] } = self.module.ty(block) else { return false };
+        let has = |member, decoration| {
+            self.module.is_decorated(variable, decoration)
+                || self.module.decorations(block, Some(member)).any(|found| found.is(decoration))
+        };
+        let shared = [Decoration::Coherent, Decoration::Volatile, Decoration::Aliased];
+        (0..members.len() as u32).all(|member| {
+            self.budget.spend(1).is_some()
+                && has(member, Decoration::NonWritable)
+                && !shared.into_iter().any(|decoration| has(member, decoration))
+        })
+    }
+
+    /// Whether an instruction may write to a buffer, or make another invocation's write visible.
+    pub(super) fn may_write_buffers(&self, inst: Inst<'_>) -> bool {
+        use StorageClass::{Function, Output, Private, Workgroup};
+        let is_buffer = |id| match self.module.value_type(id) {
+            Type::Pointer { class, .. } => !matches!(class, Function | Private | Workgroup | Output),
+            _ => false,
+        };
+        let Some(op) = inst.op() else { return true };
+        match op {
+            Op::Store => is_buffer(inst.id(1)),
+            Op::FunctionCall => !self.calls.inlines(inst),
+            Op::ExtInst => !self.module.is_non_semantic(inst) && inst.ids_from(5).iter().any(|&id| is_buffer(id)),
+            Op::Line | Op::NoLine => false,
+            _ if (Op::Phi..=Op::Unreachable).contains(&op) => false,
+            _ => inst.result().is_none() || op > Op::BitCount,
+        }
     }
 
     pub(super) fn store(&mut self, instance: usize, target: Id, value: impl FnOnce(&mut Self) -> Lanes) {

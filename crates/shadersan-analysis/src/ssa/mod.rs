@@ -61,8 +61,8 @@ pub(crate) struct Graph {
     /// What the phis merge: for each, one node for each of its block's entrances.
     pub inputs: Vec<Node>,
     pub carried: Vec<Carried>,
-    /// Conditions that hold in every execution.
-    pub axioms: Vec<Node>,
+    /// What holds in every execution.
+    pub axioms: Vec<Guard>,
 }
 
 #[derive(Clone, Default)]

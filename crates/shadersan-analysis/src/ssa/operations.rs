@@ -5,11 +5,15 @@ use shadersan_spirv::{Id, Inst, mask};
 use smallvec::SmallVec;
 
 use super::lower::Lanes;
+use super::variables::BUFFERS;
 use super::{Kind, Lowering, Node, Nodes};
 use crate::range::{Binary, Unary};
 
 impl<'m> Lowering<'_, 'm> {
     pub(super) fn lower(&mut self, instance: usize, inst: Inst<'m>) {
+        if self.cells[BUFFERS] != Node::NONE && self.may_write_buffers(inst) {
+            self.write_cells(BUFFERS..BUFFERS + 1, &[]);
+        }
         let Some(op) = inst.op() else { return };
         let lanes = match op {
             Op::Variable => return self.initialize(instance, inst),

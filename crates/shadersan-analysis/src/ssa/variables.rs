@@ -1,8 +1,9 @@
 //! Which variables become values, and where their definitions meet.
 //!
 //! A function or private variable is promoted if every use of a pointer into it is a load, a store, an access chain or
-//! an inlined call. Each of its lanes is then a cell. Any other use could change it unseen, and so could an unknown
-//! instruction, or for a private variable a call that is not inlined.
+//! an inlined call. Each of its lanes is then a cell. Any other use could change it unseen, and each word of an
+//! unknown instruction counts as one. A private variable is not promoted at all where such an instruction, or a call
+//! that is not inlined, could reach it without naming it.
 
 use std::ops::Range;
 
@@ -30,20 +31,29 @@ struct Variable {
     escapes: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Variables {
     numbers: FxHashMap<(usize, InstId), usize>,
     all: Vec<Variable>,
     /// For each cell, its variable and the blocks that may store to it.
     cells: Vec<(usize, SmallVec<[BlockId; 4]>)>,
-    has_unknown_instruction: bool,
+}
+
+/// The cell that stands for what buffers hold. Whatever may write to one makes it undefined.
+pub(super) const BUFFERS: usize = 0;
+
+impl Default for Variables {
+    fn default() -> Self {
+        let buffers = Variable { id: Id(0), ty: Id(0), cells: BUFFERS..1, block: BlockId::ENTRY, escapes: false };
+        let cells = vec![(0, SmallVec::new())];
+        Self { numbers: FxHashMap::default(), all: vec![buffers], cells }
+    }
 }
 
 impl Variables {
     /// The type and the cells of a pointer's variable, if that is promoted.
     pub(super) fn promoted(&self, pointer: &Pointer<'_>) -> Option<(Id, Range<usize>)> {
         let variable = &self.all[self.number(pointer)?];
-        (!variable.escapes && !self.has_unknown_instruction).then(|| (variable.ty, variable.cells.clone()))
+        (!variable.escapes).then(|| (variable.ty, variable.cells.clone()))
     }
 
     fn number(&self, pointer: &Pointer<'_>) -> Option<usize> {
@@ -105,6 +115,9 @@ impl<'m> Lowering<'_, 'm> {
             let piece = &flow.pieces[block.index()];
             for inst in self.module.span(&piece.span) {
                 self.note(piece.instance, block, inst, &mut escapes);
+                if self.variables.cells[BUFFERS].1.last() != Some(&block) && self.may_write_buffers(inst) {
+                    self.variables.cells[BUFFERS].1.push(block);
+                }
             }
         }
         for (instance, id) in escapes {
@@ -139,7 +152,6 @@ impl<'m> Lowering<'_, 'm> {
             }
         };
         match inst.op() {
-            None => self.variables.has_unknown_instruction = true,
             Some(Op::Variable) => {
                 used(4);
                 self.declare(instance, inst, block);
