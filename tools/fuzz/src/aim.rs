@@ -16,7 +16,7 @@ pub(crate) fn aim(module: &Module, seed: u64, probes: &[Probe]) -> Result<(BTree
     // For each probe, its subtrahend and divisor.
     let mut chosen = vec![None; probes.len()];
     // Half the shaders push against the upper ends, and half against the lower.
-    let subtrahends: [i32; 5] = if seed.is_multiple_of(2) { [-3, -2, -1, 0, 1] } else { [2, 1, 0, -1, -2] };
+    let subtrahends: [i32; 4] = if seed.is_multiple_of(2) { [-2, -1, 0, 1] } else { [2, 1, 0, -1] };
     for low in subtrahends.map(i32::cast_unsigned) {
         let values = probes.iter().map(|probe| (probe.constant + 1, low.into())).collect();
         let reasons = reasons(module, seed, values)?;

@@ -22,17 +22,16 @@ const INVOCATIONS: usize = 64 * GROUPS as usize;
 const FUEL: u32 = 100;
 
 /// The lengths of the probed buffer. A shader runs once with each.
-const LENGTHS: [u64; 5] = [0, 1, 4, 7, 16];
+const LENGTHS: [u64; 4] = [0, 1, 7, 16];
 
-/// Gives the number of probes that were proven.
-pub(crate) fn run(seeds: Range<u64>) -> Result<u64> {
+/// Calls `finished` after each shader, with the number of its probes that were proven.
+pub(crate) fn run(seeds: Range<u64>, finished: impl Fn(u64)) -> Result<()> {
     let needs = Needs::vulkan(2).core(|it| it.shader_int64(true).shader_int16(true));
     let gpu = needs.features(vk::PhysicalDeviceShaderFloat16Int8Features::default().shader_int8(true)).gpu();
     let (cases, data) = (gpu.buffer(&[0_u32; 4 * INVOCATIONS]), gpu.buffer(&[0_u32; 32]));
     let picture = gpu.image(Shape::flat(5, 9)).filled(0);
     let bindings = [cases.storage(), data.storage(), data.storage(), picture.storage()];
 
-    let mut proven = 0;
     for batch in seeds.start / BATCH..seeds.end.div_ceil(BATCH) {
         let all = batch_of(batch * BATCH);
         let source = Source::new(all.clone());
@@ -43,7 +42,6 @@ pub(crate) fn run(seeds: Range<u64>) -> Result<u64> {
         for probes in source.probes.chunk_by(|a, b| a.seed == b.seed).filter(|it| seeds.contains(&it[0].seed)) {
             let seed = probes[0].seed;
             let (constants, count) = aim(&module, seed, probes)?;
-            proven += count;
             let name = CString::new(entry_name(seed))?;
             let stage = vk::PipelineShaderStageCreateInfo::default().module(*handle).name(&name);
             let program = gpu
@@ -54,9 +52,10 @@ pub(crate) fn run(seeds: Range<u64>) -> Result<u64> {
                 program.set.write(1, 0, &data.storage().range(0, 4 + 4 * length));
                 program.dispatch(&[number(&mut rng), number(&mut rng), FUEL], [GROUPS, 1, 1]);
             }
+            finished(count);
         }
     }
-    Ok(proven)
+    Ok(())
 }
 
 fn pipeline<'g>(

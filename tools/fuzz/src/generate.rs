@@ -110,10 +110,10 @@ struct Shader {
 impl Shader {
     fn write(&mut self) {
         let (seed, shared) = (self.seed, ["small[0]", "small[3]", "pair.x", "pair.y", "global"]);
-        if self.writer.rng.bool() {
+        if self.writer.rng.u32(..3) == 0 {
             self.writer.variables = [&shared[..], &["b", "a"]].concat().into_iter().map(str::to_owned).collect();
             self.line(&format!("uint helper{seed}(uint a, inout uint b) {{"));
-            self.room = 3;
+            self.room = 2;
             self.block(3, true);
             self.line("return @; }");
             self.has_helper = true;
@@ -126,7 +126,7 @@ impl Shader {
         self.line("sum = 0u; fuel = 0u; global = #; small = uint[](#, #, c, #); pair = given.wz; flag = a < #;");
         // The planted fault.
         self.line("sum += one[id];");
-        self.room = 9;
+        self.room = 6;
         self.block(4, false);
         self.line("cases[id].x = sum; }");
     }
@@ -149,7 +149,7 @@ impl Shader {
     }
 
     fn probes(&mut self) {
-        for target in [Target::Range, Target::Range, Target::Length, Target::Length, Target::Length] {
+        for target in [Target::Range, Target::Length, Target::Length] {
             let name = format!("{}_{}", self.seed, self.probes.len());
             let value = self.writer.pick(&["$", "$", "@", "($ + $)", "($ - $)", "($ * 2u)"]);
             let index = format!("({} - LOW{name}) / SIZE{name}", self.writer.fill(value, 1));

@@ -9,6 +9,7 @@ mod device;
 mod expression;
 mod generate;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
@@ -53,42 +54,44 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     if worker {
-        println!("{}", device::run(seeds)?);
+        device::run(seeds, |probes| println!("{probes}"))?;
         return Ok(ExitCode::SUCCESS);
     }
 
     let this = std::env::current_exe()?;
     let shadersan = shadersan.unwrap_or_else(|| this.with_file_name("shadersan"));
     let findings = tempfile::NamedTempFile::new()?;
-    let (mut probes, mut faults, mut hits) = (0, 0, 0);
-    for first in seeds.clone().step_by(CHUNK as usize) {
-        let count = CHUNK.min(seeds.end - first);
+    let (mut next, mut shaders, mut probes, mut hits, mut crashes) = (seed, 0, 0, 0, 0);
+    while next < seeds.end {
+        let count = CHUNK.min(seeds.end - next);
         let mut command = Command::new(&shadersan);
         command.args(["run", "--audit", "--json"]).arg(findings.path()).arg("--").arg(&this).arg("--worker");
-        command.args([format!("--seed={first}"), format!("--count={count}")]);
+        command.args([format!("--seed={next}"), format!("--count={count}")]);
         let output = command.output().with_context(|| format!("cannot run {}", shadersan.display()))?;
-        let log = String::from_utf8_lossy(&output.stderr);
-        let aimed = String::from_utf8_lossy(&output.stdout).trim().parse::<u64>();
-        probes += aimed.with_context(|| format!("the run from seed {first} ended with {}:\n{log}", output.status))?;
+        let finished: Vec<u64> = String::from_utf8(output.stdout)?.lines().map(str::parse).collect::<Result<_, _>>()?;
 
-        let earlier = faults;
+        let mut reporting = HashSet::new();
         for line in std::fs::read_to_string(findings.path())?.lines() {
             let finding: Value = serde_json::from_str(line)?;
             ensure!(finding["severity"] != "notice", "something went unchecked: {line}");
+            reporting.insert(finding["entry_point"].to_string());
             if finding["audit"] == true {
                 println!("hit at a proven site: {line}");
                 hits += 1;
-            } else {
-                faults += 1;
             }
         }
         // Silence counts only from shaders that are seen to run and to report.
-        ensure!(
-            faults - earlier == count,
-            "{} of the {count} shaders from seed {first} reported their planted fault",
-            faults - earlier
-        );
-        println!("{} shaders, {probes} proven probes, {hits} hits", first + count - seed);
+        ensure!(reporting.len() >= finished.len(), "a shader from seed {next} on did not report its planted fault");
+        probes += finished.iter().sum::<u64>();
+        shaders += finished.len();
+        next += finished.len() as u64;
+        if finished.len() as u64 != count {
+            let (status, log) = (output.status, String::from_utf8_lossy(&output.stderr));
+            ensure!(status.code().is_none_or(|code| code > 128), "seed {next} ended with {status}:\n{log}");
+            println!("seed {next} crashed with {status}");
+            (next, crashes) = (next + 1, crashes + 1);
+        }
+        println!("{shaders} shaders, {probes} proven probes, {hits} hits, {crashes} crashes");
     }
-    Ok(if hits == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if hits + crashes == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -88,7 +88,8 @@ impl<'m> Calls<'m> {
         ids: impl Iterator<Item = Id> + Clone,
     ) -> Result<Self, Error> {
         let numbers: FxHashMap<_, _> = ids.clone().zip(0..).collect();
-        let (mut functions, mut callbacks, mut asks_lengths, mut has_unknown) = (Vec::new(), FxHashSet::default(), false, false);
+        let (mut functions, mut callbacks, mut asks_lengths, mut has_unknown) =
+            (Vec::new(), FxHashSet::default(), false, false);
         for id in ids {
             let function = module.function(id).ok_or(Error::Unsupported("it calls something that is no function"))?;
             let ends = function.blocks.iter().map(|block| module.inst(block.terminator));
