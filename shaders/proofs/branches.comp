@@ -25,6 +25,8 @@ void main() {
     if (p < q && q < r && r < 34u) total += bins[p];                // proven array-bounds
     if (p >= q && p - q < 32u) total += bins[p - q];                // proven array-bounds
     if (p >= q && p < q + 32u) total += bins[p - q];                // proven array-bounds
+    if (p >= q * 32u && p < (q + 1u) * 32u)
+        total += bins[p - q * 32u];                                 // proven array-bounds
     if (p < q + 32u) total += bins[p - q];                          // checked array-bounds
     if (p < 33u && p % 2u == 1u) total += bins[p];                  // proven array-bounds
     if (q != 0u) total += bins[findLSB(q)];                         // proven array-bounds

@@ -44,6 +44,15 @@ void main() {
     for (uint i = 1; i < 32u; i++)
         if (bins[i] > bins[best]) best = i;                           // proven array-bounds
 
+    uint side = 0, turn = 0;
+    for (uint i = 0; i < p; i++)
+        for (uint j = 0; j < q; j++) {
+            total += bins[side * 31u];                                // proven array-bounds
+            total += bins[turn];                                      // checked array-bounds
+            side ^= 1u;
+            turn ^= j;
+        }
+
     uint low = 0, high = 32;
     while (low < high) {
         uint middle = (low + high) / 2u;

@@ -17,11 +17,13 @@ pub struct Specialization {
 }
 
 /// The all-ones value of an integer of 1 to 64 bits.
+#[inline]
 pub fn mask(width: u32) -> u64 {
     u64::MAX >> (64 - width)
 }
 
 /// Reads the low `width` bits as a signed number.
+#[inline]
 pub fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }

@@ -32,7 +32,7 @@ const NUMBERS: &[&str] = &[
     "uint(uint8_t(@) + uint8_t(@))", "uint(int8_t(@))", "uint(int16_t(@) * int16_t(@))", "uint(unpack8(@).y)",
     "uint((uint64_t(@) * uint64_t(@)) >> 32)", "uint((int64_t(int(@)) + int64_t(int(@))) / 3l)", "small[@ & 3u]",
     "small[min(@, 2u)]", "TABLE[@ % 20u]", "pair[@ & 1u]", "(pair + uvec2(@, #)).yx.x", "min(@, ~ - 1u)", "(@ % ~)",
-    "(~ - 1u - $)", "(~ / 2u)", "subgroupMin(@)", "subgroupBroadcastFirst(@)",
+    "(~ - 1u - $)", "(($ + 1u) * 4u)", "($ * 4u)", "(~ / 2u)", "subgroupMin(@)", "subgroupBroadcastFirst(@)",
 ];
 
 #[rustfmt::skip]

@@ -185,7 +185,7 @@ impl Shader {
                 self.writer.variables.push(name);
             }
             2..=4 => {
-                let patterns = ["= @", "+= #", "+= 1u", "-= 1u", "+= @ & 3u", "= min($, #)", ">>= 1", "= #"];
+                let patterns = ["= @", "+= #", "+= 1u", "-= 1u", "+= @ & 3u", "= min($, #)", ">>= 1", "^= 1u", "= #"];
                 let (target, change) = (self.focus(), self.writer.pick(&patterns));
                 self.line(&format!("{target} {change};"));
             }

@@ -54,7 +54,7 @@ impl Solver<'_> {
             Kind::Phi(block, inputs) if self.entrances(block).len() <= MAX_INPUTS => {
                 self.entrances(block).fold(None, |all, edge| either(all, self.input(block, inputs, edge)))?
             }
-            Kind::Carried(at) => self.counted(at as usize).unwrap_or(known),
+            Kind::Carried(at) => self.enclosed(at as usize).or_else(|| self.counted(at as usize)).unwrap_or(known),
             _ => known,
         }
         .meet(known)?;

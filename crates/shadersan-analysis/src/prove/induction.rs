@@ -2,6 +2,8 @@
 //!
 //! - **Ranges.** Guess ranges that hold the first values. If the next values then stay inside them, they hold in every
 //!   iteration. If not, widen the guess.
+//! - **Nests.** A value that an inner loop takes over from an outer one has no range until the outer one has. So the
+//!   inner loop also looks for ranges that hold if they held at first, starting from the outer loop's first value.
 //! - **Counting.** If one value moves in one direction and cannot wrap, it tells how many iterations have passed. That
 //!   bounds every other value whose step is bounded.
 //! - **Relations.** If `i <= n` gives `next i <= n`, and the loop does not change `n`, it holds whenever it held at first.
@@ -17,11 +19,16 @@ use crate::ssa::{Carried, Kind, Node};
 /// How often a guess is widened before the search ends with no result.
 const MAX_ROUNDS: u32 = 10;
 
+/// Through how many loops a value is followed to its first one.
+const MAX_NESTING: usize = 8;
+
 #[derive(Clone, Default)]
 pub(super) struct Loop {
     /// The carried values that matter to some check or branch.
     pub live: SmallVec<[usize; 2]>,
     counter: Option<Counter>,
+    /// Ranges of the values that it takes over, which hold if all of them hold when it is entered.
+    closed: SmallVec<[(usize, Range); 1]>,
 }
 
 /// A carried value whose every step has one sign and stays on an arc.
@@ -78,14 +85,16 @@ impl Solver<'_> {
             }
         }
         is_news &= live.len() > 1;
-        for (&at, range) in live.iter().zip(self.invariant_ranges(&live).unwrap_or_default()) {
-            let node = self.graph.carried[at].node;
+        let firsts: Vec<_> = live.iter().map(|&at| self.progress[at].first).collect::<Option<_>>().unwrap_or_default();
+        for ((&at, first), (_, next)) in live.iter().zip(&firsts).zip(self.invariant_ranges(&live, &firsts)) {
+            let (node, range) = (self.graph.carried[at].node, first.join(next));
             if let Some(range) = range.meet(self.base(node)).filter(|range| !range.contains(self.base(node))) {
                 self.graph.nodes.ranges[node.index()] = range;
                 is_news = true;
             }
         }
         self.refresh();
+        self.close_nest(header, &live, &firsts);
         for &at in &live {
             self.consider_counter(header, at);
             is_news |= self.find_relations(at);
@@ -93,9 +102,38 @@ impl Solver<'_> {
         is_news
     }
 
-    fn invariant_ranges(&mut self, live: &[usize]) -> Option<Vec<Range>> {
+    fn close_nest(&mut self, header: BlockId, live: &[usize], firsts: &[Range]) {
+        let outer = |&at: &usize| match self.graph.nodes[self.graph.carried[at].first].kind {
+            Kind::Carried(outer) => Some(outer as usize),
+            _ => None,
+        };
+        let seed = |(&at, &first): (&usize, &Range)| {
+            let outermost = std::iter::successors(Some(at), outer).take(MAX_NESTING).last();
+            let seed = outermost.and_then(|at| self.progress[at].first);
+            seed.filter(|_| self.progress[at].step.is_none()).unwrap_or(first)
+        };
+        let seeds: Vec<_> = live.iter().zip(firsts).map(seed).collect();
+        if seeds != firsts {
+            let ranges = live.iter().zip(firsts).zip(self.invariant_ranges(live, &seeds));
+            let taken_over = ranges.filter(|((_, first), (guess, _))| !guess.contains(**first));
+            self.loops[header.index()].closed = taken_over.map(|((&at, _), (guess, _))| (at, guess)).collect();
+        }
+    }
+
+    /// The range that a value keeps in a loop, if what the loop takes over starts inside its ranges.
+    pub(super) fn enclosed(&mut self, at: usize) -> Option<Range> {
+        let closed = &self.loops[self.graph.carried[at].header.index()].closed;
+        let &(_, own) = closed.iter().find(|&&(it, _)| it == at)?;
+        let closed = closed.clone();
+        let starts_inside =
+            |(at, range): (usize, Range)| self.range(self.graph.carried[at].first).is_some_and(|it| range.contains(it));
+        closed.into_iter().all(starts_inside).then_some(own)
+    }
+
+    /// For each value, a range around its first one that the loop keeps, and what the next one then is. It is empty if
+    /// none is found.
+    fn invariant_ranges(&mut self, live: &[usize], firsts: &[Range]) -> Vec<(Range, Range)> {
         let carried: SmallVec<[_; 4]> = live.iter().map(|&at| self.graph.carried[at]).collect();
-        let firsts: Vec<_> = live.iter().map(|&at| self.progress[at].first).collect::<Option<_>>()?;
         // The next values, if the present ones are in the guesses. If they cannot be, the loop does not come round.
         let advance = |this: &mut Self, guesses: &[Range]| -> Option<Vec<Range>> {
             this.scoped(|this| {
@@ -108,11 +146,12 @@ impl Solver<'_> {
                 carried.iter().map(next).collect()
             })
         };
-        let (hints, mut guesses) = (advance(self, &[])?, firsts.clone());
+        let Some(hints) = advance(self, &[]).filter(|_| firsts.len() == live.len()) else { return Vec::new() };
+        let mut guesses = firsts.to_vec();
         for round in 0..MAX_ROUNDS {
-            let Some(nexts) = advance(self, &guesses) else { return Some(guesses) };
+            let nexts = advance(self, &guesses).unwrap_or_else(|| guesses.clone());
             if guesses.iter().zip(&nexts).all(|(guess, &next)| guess.contains(next)) {
-                return Some(firsts.into_iter().zip(nexts).map(|(first, next)| first.join(next)).collect());
+                return guesses.into_iter().zip(nexts).collect();
             }
             for (((guess, next), &hint), &at) in guesses.iter_mut().zip(nexts).zip(&hints).zip(live) {
                 // A value with no step often takes the values of a counter, so it waits for those.
@@ -125,7 +164,7 @@ impl Solver<'_> {
                 };
             }
         }
-        None
+        Vec::new()
     }
 
     /// `to - from`, if `to` is `from` with things added.

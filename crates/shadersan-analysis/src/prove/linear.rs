@@ -193,6 +193,16 @@ impl Solver<'_> {
         is_within(self, signed) && self.by(subject, value)
     }
 
+    /// `(tile + 1) * size` as `tile * size + size`, if the code has that product. They are congruent even if it wraps.
+    fn distributed(&self, sum: Node, factor: Node) -> Option<Bound> {
+        let nodes = &self.graph.nodes;
+        let Kind::Binary(Binary::Add, tile, step) = nodes[sum].kind else { return None };
+        let step = nodes.value(step).map(|_| self.base(step).view(true).low)?;
+        let product = |(a, b)| nodes.find(Kind::Binary(Binary::Multiply, a, b), nodes[sum].width);
+        let product = [(tile, factor), (factor, tile)].into_iter().find_map(product)?;
+        Some(Bound::new(&[(1, (product, false)), (step, (factor, false))], 0))
+    }
+
     fn by_operation(&mut self, subject: &Subject, op: Binary, a: Node, b: Node) -> Option<bool> {
         let (x, y, is_upper) = (self.range(a)?, self.range(b)?, subject.term.factor > 0);
         let is_plain = x.is_non_negative() && y.is_non_negative();
@@ -212,7 +222,10 @@ impl Solver<'_> {
                 let sign = if op == Binary::Add { 1 } else { -1 };
                 self.by_wrapping(subject, &Bound::new(&[(1, read(a, x)), (sign, read(b, y))], 0))
             }
-            Binary::Multiply => self.by_wrapping(subject, &Bound::new(&[(constant?, read(a, x))], 0)),
+            Binary::Multiply => {
+                self.distributed(a, b).or(self.distributed(b, a)).is_some_and(|it| self.by_wrapping(subject, &it))
+                    || self.by_wrapping(subject, &Bound::new(&[(constant?, read(a, x))], 0))
+            }
             Binary::Min { signed } | Binary::Max { signed } if subject.follows(signed) => {
                 let mut by = |side| self.by(subject, &Bound::at((side, signed), 0));
                 if is_upper == matches!(op, Binary::Min { .. }) { by(a) || by(b) } else { by(a) && by(b) }

@@ -138,13 +138,18 @@ impl Nodes {
 
     /// The one node for a function of its operands.
     pub(crate) fn pure(&mut self, kind: Kind, width: u32) -> Node {
-        if let Some(&node) = self.known.get(&(kind, width)) {
+        if let Some(node) = self.find(kind, width) {
             return node;
         }
         let rank = kind.operands().map(|operand| self[operand].rank).max().unwrap_or(0);
         let node = self.push(kind, width, rank);
         self.known.insert((kind, width), node);
         node
+    }
+
+    /// The node for a function of its operands, if there is one.
+    pub(crate) fn find(&self, kind: Kind, width: u32) -> Option<Node> {
+        self.known.get(&(kind, width)).copied()
     }
 
     /// Notes that a node is never outside `low..=high`, if its width has those numbers.
