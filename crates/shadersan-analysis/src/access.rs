@@ -27,6 +27,8 @@ pub enum Use {
     Descriptor,
     /// It picks a component of a vector value by a dynamic index.
     Component,
+    /// It computes with a value, and touches nothing.
+    Value,
     /// It touches memory in a way that has no check.
     Opaque(&'static str),
     /// It passes a pointer or a handle on to where it cannot be followed.

@@ -7,7 +7,7 @@ use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{DebugInfo, Id, Module, Type};
 
 use crate::origin::Chain;
-use crate::{Access, Operation, Plan, SiteVerdict, Slot, Stage};
+use crate::{Access, Operation, Plan, SiteVerdict, Slot, Stage, Use};
 
 /// Where a site is, and what it accesses. What the module does not say is left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl<'p> Describer<'p> {
             word: Some(access.word),
             stage: Some(function.stage),
             entry_point: Some(self.plan.entry_point(function).name.clone()),
-            access: Some(access.operation),
+            access: Some(access.operation).filter(|_| access.usage != Use::Value),
             resource: module.name(access.root).or_else(|| Some(path.as_ref()?.split(['.', '[']).next()?.to_owned())),
             path,
             set: slot.map(|slot| slot.set),

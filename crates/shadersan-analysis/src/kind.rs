@@ -32,11 +32,21 @@ pub enum Kind {
     AddressStale,
     /// A device address that is less aligned than the access says.
     AddressAlignment,
+    /// An index that a clamp of naga's changed.
+    ClampedIndex,
+    /// A mesh shader's count or vertex index past what it declares.
+    MeshOutput,
+    /// A ray that Vulkan forbids.
+    RayArgument,
+    /// Operands for which an operation is not defined.
+    UndefinedOp,
+    /// A NaN or an infinity that is written to an output, an image or a buffer.
+    NonFinite,
 }
 
 impl Kind {
     /// Every kind that is built.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 16] = [
         Self::DescriptorIndex,
         Self::ArrayBounds,
         Self::BufferBounds,
@@ -48,6 +58,11 @@ impl Kind {
         Self::AddressBounds,
         Self::AddressStale,
         Self::AddressAlignment,
+        Self::ClampedIndex,
+        Self::MeshOutput,
+        Self::RayArgument,
+        Self::UndefinedOp,
+        Self::NonFinite,
     ];
 
     /// The kinds that one test of a descriptor's state tells apart.
@@ -55,6 +70,11 @@ impl Kind {
 
     /// The kinds that one test of a device address tells apart.
     pub const ADDRESS: [Self; 3] = [Self::AddressBounds, Self::AddressStale, Self::AddressAlignment];
+
+    /// Whether it is checked without being asked for. The others cost more, or flag code that often works.
+    pub fn is_default(self) -> bool {
+        self < Self::UndefinedOp
+    }
 
     /// The name in reports and in `--checks`.
     pub fn name(self) -> &'static str {
@@ -70,6 +90,11 @@ impl Kind {
             Self::AddressBounds => "address-bounds",
             Self::AddressStale => "address-stale",
             Self::AddressAlignment => "address-alignment",
+            Self::ClampedIndex => "clamped-index",
+            Self::MeshOutput => "mesh-output",
+            Self::RayArgument => "ray-argument",
+            Self::UndefinedOp => "undefined-op",
+            Self::NonFinite => "non-finite",
         }
     }
 }
@@ -81,24 +106,18 @@ impl fmt::Display for Kind {
 }
 
 /// Names that are set aside for kinds not built yet. A list may hold them, and they select nothing.
-const RESERVED: [&str; 10] = [
-    "vertex-fetch",
-    "mesh-output",
-    "ray-argument",
-    "clamped-index",
-    "shared-race",
-    "shared-uninit",
-    "nonuniform",
-    "runaway-loop",
-    "undefined-op",
-    "non-finite",
-];
+const RESERVED: [&str; 5] = ["vertex-fetch", "shared-race", "shared-uninit", "nonuniform", "runaway-loop"];
 
 /// A set of kinds. As text, it is kinds, `default` or `all`, with commas between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Checks(u32);
 
 impl Checks {
+    /// Every kind.
+    pub fn all() -> Self {
+        Kind::ALL.into_iter().collect()
+    }
+
     /// Whether a kind is in the set.
     pub fn contains(self, kind: Kind) -> bool {
         self.0 & 1 << kind as u32 != 0
@@ -107,7 +126,7 @@ impl Checks {
 
 impl Default for Checks {
     fn default() -> Self {
-        Kind::ALL.into_iter().collect()
+        Kind::ALL.into_iter().filter(|kind| kind.is_default()).collect()
     }
 }
 
@@ -121,12 +140,13 @@ impl FromStr for Checks {
     type Err = String;
 
     fn from_str(list: &str) -> Result<Self, String> {
-        let known = Self::default();
+        let known = Self::all();
         let mut kinds = Vec::new();
         for name in list.split(',').map(str::trim) {
             match Kind::ALL.into_iter().find(|kind| kind.name() == name) {
                 Some(kind) => kinds.push(kind),
-                None if name == "default" || name == "all" => kinds.extend(Kind::ALL),
+                None if name == "all" => kinds.extend(Kind::ALL),
+                None if name == "default" => kinds.extend(Kind::ALL.into_iter().filter(|kind| kind.is_default())),
                 None if RESERVED.contains(&name) => {}
                 None => return Err(format!("there is no check named `{name}`; choose from default,all,{known}")),
             }

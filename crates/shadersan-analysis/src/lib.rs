@@ -32,8 +32,8 @@ pub use access::{Operation, Use};
 pub use bindings::{BindingInfo, Bindings, Slot, StateCheck};
 pub use calls::callbacks;
 pub use checks::{
-    AddressTest, Arm, Check, Dimension, ImagePart, Length, Limit, MatrixSpan, Merge, RangeSource, RangeTest, Size,
-    SpanTest, StateTest, TensorTest, Test,
+    AddressTest, Arm, Breach, Check, Condition, Dimension, ImagePart, Length, Limit, MatrixSpan, Merge, OperandTest,
+    Part, RangeSource, RangeTest, Size, SpanTest, StateTest, TensorTest, Test,
 };
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};

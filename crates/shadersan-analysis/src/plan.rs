@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
 use smallvec::SmallVec;
 
-use crate::checks::{CheckList, Deriver, Merges};
+use crate::checks::{CheckList, Deriver, Merges, has_clamps};
 use crate::origin::{self, Path};
 use crate::prove::prove;
 use crate::{Check, Index, Merge, Operation, Options, Stage, Use, access, calls};
@@ -77,7 +77,7 @@ pub struct Access {
     pub operation: Operation,
     /// How it uses the operand.
     pub usage: Use,
-    /// The variable, or as far back as the operand can be followed.
+    /// The variable, or as far back as the operand can be followed. With [`Use::Value`] it is no id.
     pub root: Id,
     /// The indices from the root on.
     pub indices: SmallVec<[Index; 4]>,
@@ -128,6 +128,7 @@ impl Plan<'_> {
 pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Error> {
     let stages = chosen_entry_points(module, options)?;
     let entries: Vec<_> = stages.iter().map(|&(entry, _)| entry).collect();
+    let has_clamps = has_clamps(module);
     let reached = calls::localize(module, &entries)?;
     let module = reached.module.map_or(Cow::Borrowed(module), Cow::Owned);
     let constants = Constants::new(&module, &options.specialization);
@@ -139,7 +140,8 @@ pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Er
             let function = module.function(id).filter(|function| !function.blocks.is_empty());
             let function = function.ok_or(Error::Unsupported("it uses a function that it only declares"))?;
             let (entry_point, merges) = (module.entry_points()[entry].function, Merges::default());
-            let deriver = Deriver { module: &module, constants: &constants, options, stage, entry_point, merges };
+            let deriver =
+                Deriver { module: &module, constants: &constants, options, stage, entry_point, has_clamps, merges };
             let mut accesses = find_accesses(&deriver, function)?;
             for access in &mut accesses {
                 access.word = reached.origins.get(&access.at).unwrap_or(&access.at).0;
@@ -190,27 +192,27 @@ fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Acces
         let mut position = Position::default();
         for inst in module.span(span) {
             position.advance(module, inst);
-            let mut too_long = false;
+            let mut add = |(operand, operation, usage), Path { root, indices }, mut checks: CheckList| {
+                checks.retain(|check| options.checks.contains(check.kind));
+                if !checks.is_empty() {
+                    let at = inst.at();
+                    accesses.push(Access {
+                        at,
+                        word: at.0,
+                        position,
+                        operand,
+                        operation,
+                        usage,
+                        root,
+                        indices,
+                        checks,
+                    });
+                }
+            };
+            let (alone, mut too_long) = (|root| Path { root, indices: SmallVec::new() }, false);
             access::find(module, inst, |operand, operation, usage| {
-                let mut add = |Path { root, indices }, mut checks: CheckList| {
-                    checks.retain(|check| options.checks.contains(check.kind));
-                    if !checks.is_empty() {
-                        let at = inst.at();
-                        accesses.push(Access {
-                            at,
-                            word: at.0,
-                            position,
-                            operand,
-                            operation,
-                            usage,
-                            root,
-                            indices,
-                            checks,
-                        });
-                    }
-                };
                 if usage == Use::Component {
-                    return add(Path { root: inst.id(3), indices: SmallVec::new() }, deriver.component(inst, operand));
+                    return add((operand, operation, usage), alone(inst.id(3)), deriver.component(inst, operand));
                 }
                 let paths = origin::paths(module, inst, operand);
                 too_long |= paths.is_none();
@@ -220,9 +222,11 @@ fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Acces
                     if at == 0 {
                         checks.extend(deriver.contents(inst, operand, &path, usage));
                     }
-                    add(path, checks);
+                    checks.extend(deriver.conduct(inst, operand, &path));
+                    add((operand, operation, usage), path, checks);
                 }
             });
+            add((0, Operation::Load, Use::Value), alone(Id(0)), deriver.operands(inst));
             if too_long {
                 return Err(Error::at(inst, "is too many steps away from its variable"));
             }

@@ -16,7 +16,7 @@ use shadersan_spirv::spirv::{Decoration, GlslStd450Op, MemoryAccess, Op, Storage
 use shadersan_spirv::{FunctionWriter, Id, Inst, Module, Type};
 use smallvec::SmallVec;
 
-use crate::checks::{Harm, Number, Target, is_defined};
+use crate::checks::{Harm, Number, Target, is_conduct, is_defined};
 use crate::emitter::{Emitter, is_emitted};
 use crate::region::Pending;
 use crate::zero::{Carrier, is_selectable};
@@ -80,7 +80,8 @@ impl<'m> Emitter<'_, '_, 'm> {
 
     fn guard_subject(&mut self, subject: Subject<'_>, accesses: &[Access]) {
         let hazards = self.run_checks(accesses);
-        let remedy = self.choose(subject, accesses, &hazards);
+        let mut remedy = self.choose(subject, accesses, &hazards);
+        remedy.substitutes.extend(self.watch(subject.inst, accesses));
         self.apply(subject, accesses, &remedy, !hazards.is_empty());
         self.limit_region();
     }
@@ -89,7 +90,8 @@ impl<'m> Emitter<'_, '_, 'm> {
     fn run_checks(&mut self, accesses: &[Access]) -> Hazards {
         let options = self.options;
         let all = accesses.iter().flat_map(|access| access.checks.iter().map(move |check| (access, check)));
-        let mut checks: SmallVec<[_; 4]> = all.filter(|(_, check)| is_emitted(check, options)).collect();
+        let mut checks: SmallVec<[_; 4]> =
+            all.filter(|(_, check)| is_emitted(check, options) && !is_conduct(check)).collect();
         // What the program's robustness defines is no error, even if an array is overrun on the way.
         let is_defined = |check: &Check| check.test.as_ref().is_some_and(|test| is_defined(test, options));
         checks.sort_by_key(|(_, check)| {
@@ -231,7 +233,7 @@ impl<'m> Emitter<'_, '_, 'm> {
         let emit = |code: &mut FunctionWriter<'_, 'm>, result: Option<(Id, Id)>| {
             let mut operands = SmallVec::<[u32; 8]>::from_slice(subject.operands);
             let mut done = None;
-            for access in accesses.iter().filter(|access| access.usage != Use::Component) {
+            for access in accesses.iter().filter(|access| !matches!(access.usage, Use::Component | Use::Value)) {
                 let original = subject.inst.id(access.operand);
                 // An `OpSampledImage` may have been left behind in an earlier piece of the block.
                 let is_handle = module.value_type(original) == Type::Handle;

@@ -34,8 +34,8 @@ mod zero;
 pub use options::{ImageRobustness, Options, Robustness};
 pub use rewrite::{Instrumented, instrument, instrument_module};
 pub use shadersan_analysis::{
-    BindingInfo, Bindings, Checks, Error, Kind, Operation, Options as AnalysisOptions, Place, Slot, Stage, StateCheck,
-    Tally,
+    BindingInfo, Bindings, Breach, Checks, Error, Kind, Operation, Options as AnalysisOptions, Place, Slot, Stage,
+    StateCheck, Tally,
 };
 pub use shadersan_spirv::{Module, ReadError, Specialization};
-pub use sites::{Fault, Need, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};
+pub use sites::{Fault, Need, Scalar, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};

@@ -1,6 +1,6 @@
 //! A fault in one sentence.
 
-use crate::{Fault, Kind, Operation, Site, Witness};
+use crate::{Breach, Fault, Kind, Operation, Site, Witness};
 
 fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -18,7 +18,7 @@ impl Site {
             Some(Operation::Atomic) => "atomic access to",
             _ => "load from",
         };
-        let (index, bound) = (fault.index.unwrap_or(0), fault.bound.unwrap_or(0).into());
+        let (index, bound) = (fault.index.unwrap_or(0), u64::from(fault.bound.unwrap_or(0)));
         let rest = match self.witness {
             Witness::Bytes if fault.needed_bytes == Some(u32::MAX) => {
                 let range = plural(fault.range_bytes.unwrap_or(0), "byte");
@@ -46,6 +46,7 @@ impl Site {
                 };
                 format!("{} at {}, {problem}", self.name("memory"), fault.address.as_deref().unwrap_or_default())
             }
+            Witness::Operands { breach, limit, .. } => return self.breach(breach, limit.unwrap_or(0), fault),
             Witness::Level => {
                 format!("level {index} of {}, but the view has {}", self.name("an image"), plural(bound, "level"))
             }
@@ -64,10 +65,47 @@ impl Site {
                 };
                 let target =
                     self.place.path.as_ref().map_or(format!("index {index}"), |path| format!("`{path}[{index}]`"));
-                format!("{target}, but {holder} {}", plural(bound, noun))
+                let clamp = (self.kind == Kind::ClampedIndex)
+                    .then(|| format!(", so naga's clamp made the index {}", bound.saturating_sub(1)));
+                format!("{target}, but {holder} {}{}", plural(bound, noun), clamp.unwrap_or_default())
             }
         };
         format!("{verb} {rest}")
+    }
+
+    fn breach(&self, breach: Breach, limit: u32, fault: &Fault) -> String {
+        let operand = |at: usize| fault.operands.iter().flatten().nth(at).map_or("", String::as_str);
+        let (a, b, index) = (operand(0), operand(1), fault.index.unwrap_or(0));
+        let outside = |name: &str, domain: &str| format!("`{name}({a})` is undefined: its operand must be {domain}");
+        match breach {
+            Breach::DivisionByZero => format!("integer division of {a} by zero"),
+            Breach::DivisionOverflow => format!("integer division of {a} by {b} overflows"),
+            Breach::Conversion => format!("conversion of {a} to an integer of {limit} bits, which cannot hold it"),
+            Breach::Shift => format!("shift by {a}, but the value has {limit} bits"),
+            Breach::BitField => format!("bit field of {b} bits at offset {a}, but the value has {limit} bits"),
+            Breach::Pow => {
+                format!("`pow({a}, {b})` is undefined: the base must be positive, or 0 with a positive power")
+            }
+            Breach::Atan2 => format!("`atan({a}, {b})` is undefined: one operand must not be 0"),
+            Breach::Sqrt => outside("sqrt", "at least 0"),
+            Breach::InverseSqrt => outside("inversesqrt", "positive"),
+            Breach::Log => format!("the logarithm of {a} is undefined: its operand must be positive"),
+            Breach::Asin => outside("asin", "from -1 to 1"),
+            Breach::Acos => outside("acos", "from -1 to 1"),
+            Breach::Acosh => outside("acosh", "at least 1"),
+            Breach::Atanh => outside("atanh", "above -1 and below 1"),
+            Breach::Clamp => format!("`clamp` is undefined: its minimum {a} is above its maximum {b}"),
+            Breach::SmoothStep => format!("`smoothstep` is undefined: its first edge {a} is not below its second {b}"),
+            Breach::NonFinite => format!("{a} is written to {}", self.name("an output, an image or a buffer")),
+            Breach::MeshVertices => format!("the mesh is given {index} vertices, but the shader declares {limit}"),
+            Breach::MeshPrimitives => format!("the mesh is given {index} primitives, but the shader declares {limit}"),
+            Breach::MeshIndex => format!("a primitive names vertex {index}, but the shader declares {limit}"),
+            Breach::RayFlags => format!("the ray's flags {a} hold two that exclude each other"),
+            Breach::RayOrigin => format!("the ray's origin holds {a}, but must be finite"),
+            Breach::RayDirection => format!("the ray's direction holds {a}, but must be finite"),
+            Breach::RayInterval => format!("the ray runs from {a} to {b}, but needs 0 <= tmin <= tmax"),
+            Breach::HitKind => format!("the hit kind is {a}, but may be {limit} at most"),
+        }
     }
 
     fn name(&self, nameless: &str) -> String {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use shadersan_abi::{COUNT_LIMIT, NO_ELEMENT, Record, state};
 
-use crate::{Kind, Place, Slot, Stage, Tally};
+use crate::{Breach, Kind, Place, Slot, Stage, Tally};
 
 /// Describes one checked module.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,6 +132,41 @@ pub enum Witness {
         /// Whether the coordinate has 64 bits.
         wide: bool,
     },
+    /// One operand in `index` and `index_high`, and perhaps a second in `bound` and `element`.
+    Operands {
+        /// What is wrong with them.
+        breach: Breach,
+        /// How many there are.
+        count: u8,
+        /// Their type.
+        scalar: Scalar,
+        /// The width or the count that they are held to.
+        limit: Option<u32>,
+    },
+}
+
+/// The type of an operand in a record. A float of any width is given as one of 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are Rust's")]
+pub enum Scalar {
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+}
+
+impl Scalar {
+    fn show(self, low: u32, high: u32) -> String {
+        let wide = u64::from(high) << 32 | u64::from(low);
+        match self {
+            Self::U32 | Self::U64 => wide.to_string(),
+            Self::I32 => low.cast_signed().to_string(),
+            Self::I64 => wide.cast_signed().to_string(),
+            Self::F32 => format!("{:?}", f32::from_bits(low)),
+        }
+    }
 }
 
 /// An access that needs a check and has none.
@@ -182,6 +217,9 @@ pub struct Fault {
     /// The root of its pointer, in hex, if that lies in no buffer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stray_root: Option<String>,
+    /// The operands that an operation is not defined for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operands: Option<Vec<String>>,
     /// Who faulted. The numbers are those of [`Stage`]'s built-ins, as the manual lists them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invocation: Option<Vec<u32>>,
@@ -272,6 +310,13 @@ impl Site {
                         .then(|| format!("a multiple of {alignment}")),
                     ..fault
                 }
+            }
+            Witness::Operands { limit, .. } if self.kind == Kind::MeshOutput => {
+                Fault { index: Some(record.index.into()), bound: limit, ..fault }
+            }
+            Witness::Operands { count, scalar, .. } => {
+                let all = [scalar.show(record.index, record.index_high), scalar.show(record.bound, record.element)];
+                Fault { operands: Some(all.into_iter().take(count.into()).collect()), ..fault }
             }
             Witness::Bytes => Fault { needed_bytes: Some(record.index), range_bytes: bound.map(u64::from), ..fault },
         })

@@ -14,7 +14,8 @@ impl Deriver<'_> {
     pub(crate) fn component(&self, inst: Inst<'_>, position: usize) -> CheckList {
         let index = Index::at(inst, position);
         let length = self.module.type_of(inst.id(3)).and_then(|ty| self.length(ty));
-        length.map(|length| self.index(Kind::ArrayBounds, index, length, 0)).into_iter().collect()
+        let checks = |length| [Some(self.index(Kind::ArrayBounds, index, length, 0)), self.clamp(index, length, 0)];
+        length.into_iter().flat_map(checks).flatten().collect()
     }
 
     /// Adds the checks of the levels from `first` on. The last array's is a span if the access has a `size`.

@@ -4,13 +4,19 @@
 mod address;
 mod array;
 mod buffer;
+mod clamp;
 mod descriptor;
+mod finite;
 mod footprint;
 mod image;
 mod merge;
+mod mesh;
+mod operands;
+mod ray;
 mod span;
 mod state;
 mod tensor;
+mod undefined;
 mod walk;
 
 use shadersan_spirv::spirv::{Op, StorageClass};
@@ -19,11 +25,13 @@ use smallvec::SmallVec;
 
 pub use self::address::AddressTest;
 pub use self::buffer::{Dimension, RangeSource, RangeTest};
+pub(crate) use self::clamp::has_clamps;
 use self::footprint::Footprint;
 pub use self::footprint::MatrixSpan;
 pub use self::image::ImagePart;
 pub(crate) use self::merge::Merges;
 pub use self::merge::{Arm, Merge};
+pub use self::operands::{Breach, Condition, OperandTest, Part};
 pub use self::span::{Limit, Size, SpanTest};
 pub use self::state::StateTest;
 pub use self::tensor::TensorTest;
@@ -61,6 +69,8 @@ pub enum Test {
     State(StateTest),
     /// A device address must lie in its buffer, and be aligned.
     Address(AddressTest),
+    /// An instruction's operands must be ones that it is defined for.
+    Operands(Box<OperandTest>),
 }
 
 /// The number of elements that there are.
@@ -113,6 +123,8 @@ pub(crate) struct Deriver<'a> {
     pub stage: Stage,
     /// The function that the stage starts in.
     pub entry_point: Id,
+    /// Whether naga has clamped the module's indices.
+    pub has_clamps: bool,
     pub merges: Merges,
 }
 
@@ -122,6 +134,29 @@ impl Deriver<'_> {
         let mut checks = self.image(inst, operand, usage, path.indices.len());
         checks.extend(self.tensor(inst, path.indices.len()));
         checks
+    }
+
+    /// The checks of an access that are not about its bounds.
+    pub(crate) fn conduct(&self, inst: Inst<'_>, operand: usize, path: &Path) -> CheckList {
+        let (mut checks, depth) = (self.clamps(path), path.indices.len());
+        // The pointer or the image that is written comes first.
+        if operand == 1 || inst.is(Op::AtomicFAddEXT) {
+            let indices = (self.stage == Stage::Mesh).then(|| self.mesh_indices(inst, path.root));
+            let floats =
+                self.options.checks.contains(Kind::NonFinite).then(|| finite::test(self.module, inst, path.root));
+            checks.extend([indices, floats].into_iter().filter_map(|test| self.operand_check(test??, depth)));
+        }
+        checks
+    }
+
+    /// The checks of the values that an instruction computes with.
+    pub(crate) fn operands(&self, inst: Inst<'_>) -> CheckList {
+        let is_on = self.options.checks.contains(Kind::UndefinedOp);
+        let tests = match inst.op() {
+            Some(Op::SetMeshOutputsEXT) => Some(self.mesh_counts(inst)),
+            _ => ray::tests(inst).or_else(|| is_on.then(|| undefined::tests(self.module, inst))?),
+        };
+        tests.into_iter().flatten().filter_map(|test| self.operand_check(test, 0)).collect()
     }
 
     /// The value of a constant, if it is known and fits 32 bits.
@@ -169,7 +204,7 @@ impl Deriver<'_> {
             Use::Escape => Some("the pointer is passed on to where it cannot be followed"),
             Use::Opaque(cause) if class == StorageClass::Workgroup => return unsupported(cause),
             Use::Opaque(cause) => Some(cause),
-            Use::Memory | Use::Descriptor | Use::Component => None,
+            Use::Memory | Use::Descriptor | Use::Component | Use::Value => None,
         };
         if kind == Kind::DescriptorIndex && is_variable && module.data_type(root).is_none() {
             return unsupported("a shader cannot ask a descriptor heap for its size");

@@ -3,10 +3,12 @@
 mod address;
 mod array;
 mod buffer;
+mod conduct;
 mod descriptor;
 mod image;
 mod merge;
 mod opaque;
+mod operands;
 mod query;
 mod span;
 mod state;
@@ -18,6 +20,7 @@ use shadersan_spirv::{Id, Module, Type};
 
 pub(crate) use self::address::Finder;
 pub(crate) use self::buffer::is_defined;
+pub(crate) use self::conduct::is_conduct;
 pub(crate) use self::merge::Carried;
 pub(crate) use self::query::Query;
 use crate::emitter::Emitter;
@@ -118,6 +121,7 @@ impl Emitter<'_, '_, '_> {
             Test::Tensor(test) => self.test_tensor(target, test),
             Test::State(test) => self.test_state(test),
             Test::Address(test) => self.test_address(target, test),
+            Test::Operands(ref test) => self.test_operands(test),
         }
     }
 
