@@ -96,15 +96,24 @@ pub struct Record {
     pub invocation: [u32; 3],
     /// The high half of a 64-bit index, or the second coordinate of a texel.
     pub index_high: u32,
-    /// Faulting executions. It stops growing once it has reached [`COUNT_LIMIT`].
+    /// Faulting executions. It wraps round.
     pub count: u32,
+    /// Not zero once `count` has reached [`COUNT_LIMIT`].
+    pub saturated: u32,
     /// Zero.
-    pub reserved: [u32; 3],
+    pub reserved: [u32; 2],
     /// Further facts, at the sites whose witness has them.
     pub details: [u32; 4],
 }
 
-/// Where [`Record::count`] saturates. Invocations that race may take it a little further.
+impl Record {
+    /// Faulting executions, up to [`COUNT_LIMIT`].
+    pub fn faults(&self) -> u32 {
+        if self.saturated != 0 { COUNT_LIMIT } else { self.count.min(COUNT_LIMIT) }
+    }
+}
+
+/// Where the count of a record saturates.
 pub const COUNT_LIMIT: u32 = 1 << 31;
 
 /// The bytes that a shader with this many sites needs for its records.

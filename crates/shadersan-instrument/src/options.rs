@@ -28,6 +28,8 @@ pub struct Options {
     /// An odd number by which the shader looks its records up, where one command may run several shaders of its stage.
     /// Its entry of `Context::records` is then the address of a directory.
     pub record_key: Option<u64>,
+    /// Whether compute shaders may use subgroup ballots, and so SPIR-V 1.3, to count a flood of faults faster.
+    pub subgroups: bool,
 }
 
 /// What the device does with an access outside a buffer's range.

@@ -16,13 +16,13 @@
 use std::mem::offset_of;
 
 use shadersan_abi::{COUNT_LIMIT, Context, Header, Record};
-use shadersan_spirv::spirv::{MemoryModel, Op, Scope};
+use shadersan_spirv::spirv::{Capability, GroupOperation, MemoryModel, Op, Scope};
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
-use crate::context::{Channel, View};
+use crate::context::Channel;
 use crate::interface::Interface;
 use crate::loops::do_while;
-use crate::{Stage, invocation, record_slot};
+use crate::{Options, Stage, invocation, record_slot};
 
 /// The facts of one fault, as 32-bit words.
 #[derive(Clone, Copy)]
@@ -73,6 +73,23 @@ fn look_up(code: &mut FunctionWriter<'_, '_>, channel: &Channel, directory: Id, 
     code.value(Op::VectorShuffle, pair, &[entry.0, entry.0, 2, 3])
 }
 
+/// What this invocation adds to its site's count. The first of a subgroup speaks for all that have the same site.
+fn subgroup_step(code: &mut FunctionWriter<'_, '_>, site: Id) -> Id {
+    code.builder.require_version((1, 3));
+    code.builder.require_capability(Capability::GroupNonUniform);
+    code.builder.require_capability(Capability::GroupNonUniformBallot);
+    let [zero, one, subgroup] = [0, 1, Scope::Subgroup as u32].map(|value| code.builder.uint(value));
+    let (uint, quad) = (code.builder.uint_type(32), code.builder.words_type(4));
+    let first_site = code.word(Op::GroupNonUniformBroadcastFirst, &[subgroup, site]);
+    let is_same = code.test(Op::IEqual, &[site, first_site]);
+    let votes = code.value(Op::GroupNonUniformBallot, quad, &[subgroup.0, is_same.0]);
+    let all =
+        code.value(Op::GroupNonUniformBallotBitCount, uint, &[subgroup.0, GroupOperation::Reduce as u32, votes.0]);
+    let is_speaker = code.test(Op::GroupNonUniformElect, &[subgroup]);
+    let own = code.word(Op::Select, &[is_same, zero, one]);
+    code.word(Op::Select, &[is_speaker, all, own])
+}
+
 pub(crate) struct Reporter {
     function: Id,
 }
@@ -85,53 +102,84 @@ impl Reporter {
         channel: &Channel,
         stage: Stage,
         has_details: bool,
-        key: Option<u64>,
+        Options { record_key: key, subgroups, .. }: &Options,
         interface: &mut Interface,
     ) -> Self {
-        let views = channel.views;
+        let (views, uses_subgroups) = (channel.views, *subgroups && stage == Stage::Compute);
         let is_vulkan_model =
             builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
         let scope = builder.uint(if is_vulkan_model { Scope::QueueFamily } else { Scope::Device } as u32);
-        let [zero, one, limit] = [0, 1, COUNT_LIMIT].map(|value| builder.uint(value));
-        let (relaxed, uint, quad) = (zero, builder.uint_type(32), builder.words_type(4));
+        let [zero, one] = [0, 1].map(|value| builder.uint(value));
+        let (relaxed, uint) = (zero, builder.uint_type(32));
 
         let (mut code, [site, index, bound, element, index_high, details @ ..]) =
             FunctionWriter::create(builder, [uint; 1 + Facts::WORDS]);
         let slot = offset_of!(Context, records) + record_slot(stage) * size_of::<u64>();
         let records = channel.address_at(&mut code, slot);
         let records = key.map_or(records, |key| look_up(&mut code, channel, records, key));
-        let field = |code: &mut FunctionWriter<'_, '_>, view: View, offset| {
-            let stride = code.builder.uint(view.index(size_of::<Record>()));
-            let first = code.builder.uint(view.index(size_of::<Header>() + offset));
-            let scaled = code.word(Op::IMul, &[site, stride]);
-            code.word(Op::IAdd, &[scaled, first])
-        };
+        let word = |code: &mut FunctionWriter<'_, '_>, offset| code.builder.uint(views.writable_words.index(offset));
+        let (stride, header) = (word(&mut code, size_of::<Record>()), word(&mut code, size_of::<Header>()));
+        let scaled = code.word(Op::IMul, &[site, stride]);
+        let record = code.word(Op::IAdd, &[scaled, header]);
 
-        let count = field(&mut code, views.writable_words, offset_of!(Record, count));
-        let count = views.writable_words.element(&mut code, records, count);
-        let seen = code.word(Op::AtomicLoad, &[count, scope, relaxed]);
-        let has_room = code.test(Op::ULessThan, &[seen, limit]);
-        let step = code.word(Op::Select, &[has_room, one, zero]);
-        let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
-        let is_first = code.test(Op::IEqual, &[earlier, zero]);
-        code.selection(is_first, true, |code| {
-            let context = channel.slot.load(code);
-            let command = views.words.load_at(code, context, offset_of!(Context, command));
-            let [x, y, z] = invocation::load(code, stage, interface);
-            let quads = [
-                (offset_of!(Record, index), [index, bound, command, element]),
-                (offset_of!(Record, invocation), [x, y, z, index_high]),
-            ];
-            for (offset, words) in
-                quads.into_iter().chain(has_details.then_some((offset_of!(Record, details), details)))
-            {
-                let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
-                let at = field(code, views.writable_quads, offset);
-                views.writable_quads.store(code, records, at, value);
-            }
-            let faulted = code.builder.uint(views.writable_words.index(offset_of!(Header, faulted)));
-            views.writable_words.store(code, records, faulted, one);
-        });
+        let mut write = |code: &mut FunctionWriter<'_, '_>, step: Id| {
+            let count = word(code, offset_of!(Record, count));
+            let count = code.word(Op::IAdd, &[record, count]);
+            let count = views.writable_words.element(code, records, count);
+            let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
+            // The count passes 0 or the limit: its low bits are about to be no greater than the step.
+            let below_limit = code.builder.uint(COUNT_LIMIT - 1);
+            let later = code.word(Op::IAdd, &[earlier, step]);
+            let later = code.word(Op::BitwiseAnd, &[later, below_limit]);
+            let is_first = code.test(Op::ULessThanEqual, &[later, step]);
+            code.selection(is_first, true, |code| {
+                let context = channel.slot.load(code);
+                let command = views.words.load_at(code, context, offset_of!(Context, command));
+                let invocation = invocation::load(code, stage, interface);
+                let is_fresh = code.test(Op::IEqual, &[earlier, zero]);
+                let (faulted, saturated) =
+                    (word(code, offset_of!(Header, faulted)), word(code, offset_of!(Record, saturated)));
+                let faulted = code.word(Op::ISub, &[faulted, record]);
+                let flag = code.word(Op::Select, &[is_fresh, faulted, saturated]);
+
+                let from = |offset: usize, words: &[Id]| (offset..).step_by(4).zip(words.to_vec()).collect::<Vec<_>>();
+                let mut fields = from(offset_of!(Record, index), &[index, bound, command, element]);
+                fields.extend(from(offset_of!(Record, invocation), &invocation));
+                fields.push((offset_of!(Record, index_high), index_high));
+                fields.extend(from(offset_of!(Record, details), if has_details { &details } else { &[] }));
+                fields.retain(|&(_, value)| value != zero);
+                // Downwards, and so with the command after most of the rest.
+                let last = word(code, fields[fields.len() - 1].0 + size_of::<u32>());
+                do_while(code, uint, last, |code, at| {
+                    let mut value = zero;
+                    for &(offset, field) in &fields {
+                        let own = word(code, offset);
+                        let is_this = code.test(Op::IEqual, &[at, own]);
+                        value = code.word(Op::Select, &[is_this, field, value]);
+                    }
+                    let is_flag = code.test(Op::IEqual, &[at, last]);
+                    let (place, value) =
+                        (code.word(Op::Select, &[is_flag, flag, at]), code.word(Op::Select, &[is_flag, one, value]));
+                    let place = code.word(Op::IAdd, &[record, place]);
+                    views.writable_words.store(code, records, place, value);
+                    let mut next = code.word(Op::ISub, &[at, one]);
+                    if has_details {
+                        let [resume, gap] =
+                            [offset_of!(Record, index_high), offset_of!(Record, details)].map(|it| word(code, it));
+                        let is_gap = code.test(Op::IEqual, &[at, gap]);
+                        next = code.word(Op::Select, &[is_gap, resume, next]);
+                    }
+                    (next, code.test(Op::INotEqual, &[at, zero]))
+                });
+            });
+        };
+        if uses_subgroups {
+            let step = subgroup_step(&mut code, site);
+            let has_step = code.test(Op::INotEqual, &[step, zero]);
+            code.selection(has_step, true, |code| write(code, step));
+        } else {
+            write(&mut code, one);
+        }
         code.emit(Op::Return, &[]);
         Self { function: code.finish() }
     }

@@ -171,8 +171,8 @@ fn rewrite_entry<'m>(
     let checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
     let has_details = checks.filter(|check| is_emitted(check, options)).flat_map(|check| &check.test).any(has_details);
     let constants = Constants::new(module, &options.analysis.specialization);
-    let reporter = has_checks
-        .then(|| Reporter::new(builder, channel, entry.stage, has_details, options.record_key, &mut interface));
+    let reporter =
+        has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, options, &mut interface));
     let finder = Finder::new(builder, channel, (&functions, &constants, options), &mut interface);
     collected.uses_addresses |= finder.is_some();
     // Nothing would report for these.

@@ -1,7 +1,7 @@
 //! The site table: what a host needs to run a checked module and to read its records.
 
 use serde::{Deserialize, Serialize};
-use shadersan_abi::{COUNT_LIMIT, NO_ELEMENT, Record, state};
+use shadersan_abi::{NO_ELEMENT, Record, state};
 
 use crate::{Breach, Kind, Place, Slot, Stage, Tally};
 
@@ -255,13 +255,13 @@ impl Site {
 
     /// Decodes this site's record, if it holds a fault.
     pub fn fault(&self, record: &Record) -> Option<Fault> {
-        if record.count == 0 {
+        if record.faults() == 0 {
             return None;
         }
         let numbers = self.place.stage.map(crate::invocation::numbers);
         let fault = Fault {
             invocation: numbers.map(|numbers| record.invocation[..numbers].to_vec()),
-            count: Some(record.count.min(COUNT_LIMIT).into()),
+            count: Some(record.faults().into()),
             ..Fault::default()
         };
         let bound = Some(record.bound);

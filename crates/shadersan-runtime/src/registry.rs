@@ -4,6 +4,7 @@
 //! destructors are gone. So nothing here may need one, which rules out the lock-free maps.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,7 +14,7 @@ use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
 /// Each thread remembers `1 << RECENT_BITS` of the objects that it borrowed.
-const RECENT_BITS: u32 = 8;
+const RECENT_BITS: u32 = 10;
 
 #[derive(Clone, Copy)]
 struct Recent {
@@ -32,6 +33,8 @@ pub(crate) fn unique() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
+
+pub(crate) type Lent<T> = ManuallyDrop<Arc<T>>;
 
 /// An entry is removed before the driver destroys its object, since the handle may be reused at once.
 pub(crate) struct Registry<V> {
@@ -89,6 +92,22 @@ impl<T> Registry<Arc<T>> {
     /// The entry stays while the result is in use. That is so for any argument of the running Vulkan command.
     #[inline]
     pub(crate) unsafe fn borrow(&self, handle: impl Handle) -> Option<&T> {
+        // SAFETY: the caller's promise.
+        self.find(handle).map(|object| unsafe { &*object })
+    }
+
+    /// Like `borrow`, for a caller that may go on to share the object.
+    ///
+    /// # Safety
+    /// As for `borrow`.
+    #[inline]
+    pub(crate) unsafe fn lend(&self, handle: impl Handle) -> Option<Lent<T>> {
+        // SAFETY: the pointer is from a live `Arc`, whose count this one leaves alone.
+        self.find(handle).map(|object| ManuallyDrop::new(unsafe { Arc::from_raw(object) }))
+    }
+
+    #[inline]
+    fn find(&self, handle: impl Handle) -> Option<*const T> {
         let (handle, epoch) = (handle.as_raw(), self.epoch.load(Ordering::Acquire));
         let slot = (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_BITS)) as usize;
         let object = RECENT.with(|recent| {
@@ -99,8 +118,8 @@ impl<T> Registry<Arc<T>> {
             }
             Some(found.object)
         });
-        // SAFETY: the epoch shows that the pointer is from this registry, and that no entry has gone since.
-        object.map(|object| unsafe { &*object.cast() })
+        // The epoch shows that the pointer is from this registry, and that no entry has gone since.
+        object.map(<*const ()>::cast)
     }
 }
 

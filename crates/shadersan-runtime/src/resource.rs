@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use shadersan_abi::state;
 use slab::Slab;
 
-use crate::registry::Registry;
+use crate::registry::{Lent, Registry};
 use crate::tables::DescriptorSet;
 
 const TYPES: [(vk::ObjectType, &str); 7] = [
@@ -58,9 +58,14 @@ pub(crate) struct Resource {
 struct Links {
     /// What cannot be used without it.
     dependents: Vec<Weak<Resource>>,
-    /// The descriptors whose state a shader reads: each one's set, and its place there.
-    watchers: Slab<(Weak<DescriptorSet>, u32)>,
+    watchers: Slab<Watcher>,
 }
+
+/// A descriptor whose state a shader reads: its set, and its place there. The set holds the link that removes this.
+pub(crate) struct Watcher(pub *const DescriptorSet, pub u32);
+
+// SAFETY: it stands for a shared reference to a set, which is `Sync`.
+unsafe impl Send for Watcher {}
 
 /// A descriptor's hold on a resource.
 pub(crate) struct Link {
@@ -70,10 +75,10 @@ pub(crate) struct Link {
 
 impl Link {
     /// With a `watcher`, that descriptor is told when the resource ends.
-    pub(crate) fn new(resource: Arc<Resource>, watcher: Option<(&Weak<DescriptorSet>, u32)>) -> Self {
-        let watch = watcher.and_then(|(set, at)| {
+    pub(crate) fn new(resource: Arc<Resource>, watcher: Option<Watcher>) -> Self {
+        let watch = watcher.and_then(|watcher| {
             let mut links = resource.links.lock();
-            resource.is_alive().then(|| links.watchers.insert((set.clone(), at)) as u32)
+            resource.is_alive().then(|| links.watchers.insert(watcher) as u32)
         });
         Self { resource, watch }
     }
@@ -111,19 +116,20 @@ impl Resource {
 
     /// Ends it and all that depends on it, and tells `ended` of each.
     fn end(self: &Arc<Self>, cause: &str, is_direct: bool, ended: &mut impl FnMut(&Arc<Self>)) {
-        let Links { dependents, watchers } = {
+        let (dependents, watchers) = {
             let mut links = self.links.lock();
             let fate =
                 if is_direct { cause.to_owned() } else { format!("{} is unusable since {cause}", self.describe()) };
             if self.fate.set(fate).is_err() {
                 return;
             }
-            std::mem::take(&mut *links)
+            let Links { dependents, watchers } = std::mem::take(&mut *links);
+            // SAFETY: a set's links are dropped before the rest of it, and each needs the lock that is held here.
+            let share = |(_, Watcher(set, at))| Some((unsafe { DescriptorSet::share(set) }?, at));
+            (dependents, watchers.into_iter().filter_map(share).collect::<Vec<_>>())
         };
         ended(self);
-        for (_, (set, at)) in watchers {
-            set.upgrade().inspect(|set| set.review(at));
-        }
+        watchers.into_iter().for_each(|(set, at)| set.review(at));
         dependents.iter().filter_map(Weak::upgrade).for_each(|dependent| dependent.end(cause, false, ended));
     }
 }
@@ -147,6 +153,13 @@ impl Resources {
 
     pub(crate) fn get<H: Handle>(&self, handle: H) -> Option<Arc<Resource>> {
         self.of_type(H::TYPE)?.get(handle)
+    }
+
+    /// # Safety
+    /// The handle is an argument of the running command.
+    pub(crate) unsafe fn lend<H: Handle>(&self, handle: H) -> Option<Lent<Resource>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.of_type(H::TYPE)?.lend(handle) }
     }
 
     /// Changes whenever a descriptor that was valid may no longer be.

@@ -149,6 +149,9 @@ impl Attempt {
             early_fragment_tests: setting.early_fragment_tests,
             audit: SETTINGS.audit,
             record_key: None,
+            // It slows compiling, so it is kept for the programs that run out of range on purpose.
+            subgroups: setting.abilities.has_ballots
+                && setting.abilities.robustness == setting.abilities.program_robustness,
         };
         // Equal code under equal options has equal sites, so it may share records.
         let key = source.module.as_ref().as_ref().ok().filter(|_| is_keyed);

@@ -51,6 +51,7 @@ type Key = SmallVec<[u32; 6]>;
 pub struct Builder<'m> {
     module: &'m Module,
     bound: u32,
+    version: u32,
     added: [Vec<u32>; Section::Functions as usize + 1],
     /// By the start of what is replaced: its end, and the new words.
     replaced: BTreeMap<InstId, (InstId, Vec<u32>)>,
@@ -74,7 +75,16 @@ impl<'m> Builder<'m> {
             }
         }
         let (added, replaced, capabilities, non_uniform) = Default::default();
-        Self { module, bound: module.bound(), added, replaced, interned, capabilities, non_uniform }
+        Self {
+            module,
+            bound: module.bound(),
+            version: module.words[1],
+            added,
+            replaced,
+            interned,
+            capabilities,
+            non_uniform,
+        }
     }
 
     /// The module as it was.
@@ -113,6 +123,11 @@ impl<'m> Builder<'m> {
         let mut code = Vec::new();
         encode(&mut code, Op::EntryPoint, head.chain(interface.iter().map(|id| id.0)));
         self.replace(inst, code);
+    }
+
+    /// Raises the module's version. Up to 1.3 a version only adds to the one before.
+    pub fn require_version(&mut self, (major, minor): (u8, u8)) {
+        self.version = self.version.max(u32::from_be_bytes([0, major, minor, 0]));
     }
 
     /// Declares a capability, unless it is declared.
@@ -266,7 +281,7 @@ impl<'m> Builder<'m> {
         let growth: usize = edits.iter().map(|(.., code)| code.len()).sum();
         let mut words = Vec::with_capacity(module.words.len() + growth);
         words.extend_from_slice(&module.words[..HEADER_WORDS as usize]);
-        words[3] = self.bound;
+        (words[1], words[3]) = (self.version, self.bound);
         let mut copied = HEADER_WORDS as usize;
         for (start, end, code) in edits {
             words.extend_from_slice(&module.words[copied..start.0 as usize]);

@@ -44,8 +44,10 @@ impl Store for Memory {
     }
 }
 
+type Leaf<B> = Arc<(Span, B)>;
+
 pub(super) enum Cell<B> {
-    Leaf(Arc<(Span, B)>),
+    Leaf(Leaf<B>),
     Node(Box<Node<B>>),
 }
 
@@ -77,8 +79,8 @@ fn overlap(a: &RangeInclusive<u64>, b: &RangeInclusive<u64>) -> RangeInclusive<u
 struct Update<'a, S: Store> {
     store: &'a S,
     segments: &'a Segments,
-    empty: &'a Arc<(Span, S::Block)>,
-    leaves: FxHashMap<(u64, u64), Arc<(Span, S::Block)>>,
+    empty: &'a Leaf<S::Block>,
+    leaves: FxHashMap<(u64, u64), Leaf<S::Block>>,
     retired: Vec<Cell<S::Block>>,
 }
 
@@ -154,7 +156,7 @@ impl<S: Store> Update<'_, S> {
 
 struct Roots<B> {
     root: Node<B>,
-    empty: Arc<(Span, B)>,
+    empty: Leaf<B>,
 }
 
 impl<B> Roots<B> {

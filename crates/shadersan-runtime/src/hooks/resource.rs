@@ -41,8 +41,8 @@ impl Checker {
         traits: Traits,
         parent: Option<Arc<Resource>>,
     ) -> vk::Result {
-        // SAFETY: the caller's promise.
         if result == vk::Result::SUCCESS
+            // SAFETY: the caller's promise.
             && let Some(resource) = self.resources.add(unsafe { *out }, traits)
         {
             parent.inspect(|parent| parent.support(&resource));

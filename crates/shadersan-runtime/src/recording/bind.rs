@@ -116,8 +116,15 @@ impl Recording {
         mut offsets: &[u32],
     ) -> VkResult<()> {
         for (number, &handle) in (first..).zip(sets) {
+            if let Some(&(at, table)) = self.plain_sets.get(&handle) {
+                self.bound[point as usize].place(number, Some(at), table);
+                continue;
+            }
             // SAFETY: the set is an argument of the running command.
-            let Some(mut set) = unsafe { checker.sets.borrow(handle) }.and_then(DescriptorSet::share) else { continue };
+            let Some(mut set) = unsafe { checker.sets.lend(handle) }.map(|set| Arc::clone(&set)) else { continue };
+            if set.layout.dynamic_offsets == 0 {
+                self.plain_sets.insert(handle, (self.sets.len() as u32, (set.address(), set.layout.signature)));
+            }
             let first_offset = self.dynamic_offsets.len() as u32;
             if let Some(own @ [_, ..]) = offsets.split_off(..set.layout.dynamic_offsets as usize) {
                 self.dynamic_offsets.extend(own);

@@ -82,7 +82,7 @@ impl Recording {
             pipeline = self.programs[command.program as usize].program.pipeline;
             finding.command = Some(command.name.to_owned());
             let backtrace = self.backtraces.get(at).filter(|_| finding.severity == Severity::Error || SETTINGS.strict);
-            finding.notes.extend(backtrace.map(|backtrace| format!("the command was recorded at:\n{backtrace}")));
+            finding.notes.extend(backtrace.map(shadersan_report::recorded_at));
             finding.command_number = Some(command.number);
             finding.labels = self.label_path(outer_labels, command.label);
             finding.pipeline = checker.pipeline_names.get(pipeline);

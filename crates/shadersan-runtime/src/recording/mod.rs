@@ -59,6 +59,8 @@ pub(crate) struct Recording {
     /// Every binding of a set, and the dynamic offsets that came with them.
     sets: Vec<BoundSet>,
     dynamic_offsets: Vec<u32>,
+    /// The sets with no dynamic offsets, each with its place in that list and its entry for `Bound::tables`.
+    plain_sets: FxHashMap<vk::DescriptorSet, (u32, (u64, u64))>,
     /// Each shader's records, and where they are in that list by the shader's address.
     records: Vec<Records>,
     records_by_shader: FxHashMap<usize, usize>,
@@ -112,7 +114,9 @@ impl CommandBuffer {
             list.clear();
             std::mem::take(list)
         }
+        recording.plain_sets.clear();
         *recording = Recording {
+            plain_sets: std::mem::take(&mut recording.plain_sets),
             sets: emptied(&mut recording.sets),
             commands: emptied(&mut recording.commands),
             command_sets: emptied(&mut recording.command_sets),

@@ -45,6 +45,7 @@ impl Records {
         let mut faults = Vec::new();
         for (site, reported) in self.reported.iter_mut().enumerate() {
             let record: Record = self.block.read(records_size(site));
+            let record = Record { count: record.faults(), saturated: 0, ..record };
             // Commands count from 1, so with 0 the witness is still being written.
             if record.count > *reported && (record.command != 0 || !is_running) {
                 faults

@@ -1,5 +1,6 @@
 //! What the host remembers of one descriptor.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use ash::vk;
@@ -28,14 +29,10 @@ impl<R> Default for Target<R> {
     }
 }
 
-impl<R> Target<R> {
-    pub(super) fn map<T>(self, change: impl Fn(R) -> T) -> Target<T> {
-        Target {
-            resources: self.resources.map(|it| it.map(&change)),
-            state: self.state,
-            offset: self.offset,
-            range: self.range,
-        }
+impl Target {
+    pub(super) fn lent(&self) -> Target<&Arc<Resource>> {
+        let Self { state, offset, range, .. } = *self;
+        Target { resources: self.resources.each_ref().map(Option::as_ref), state, offset, range }
     }
 }
 
@@ -57,9 +54,9 @@ impl Descriptor {
     }
 }
 
-impl Target {
+impl<R: Deref<Target = Arc<Resource>>> Target<R> {
     /// A descriptor of a type for a resource. A null one, or one that we do not know, fits any use of that type.
-    pub(super) fn new(ty: vk::DescriptorType, resource: Option<Arc<Resource>>) -> Self {
+    pub(super) fn new(ty: vk::DescriptorType, resource: Option<R>) -> Self {
         use vk::DescriptorType as Type;
         let kinds = match ty {
             Type::SAMPLER => state::SAMPLER,

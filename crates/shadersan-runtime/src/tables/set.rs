@@ -1,7 +1,7 @@
 //! One descriptor set: what the host remembers of it, and its table on the device.
 
 use std::mem::offset_of;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::{Arc, Weak};
 
 use ash::prelude::VkResult;
@@ -12,15 +12,16 @@ use shadersan_abi::{BINDING_WORDS, Binding, NO_ELEMENT, NO_RANGE, state};
 use super::layout::BindingLayout;
 use super::{Descriptor, SetLayout, Target};
 use crate::memory::{Block, Flow, Memory};
-use crate::resource::Link;
+use crate::resource::{Link, Resource, Watcher};
 
 pub(crate) struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     /// The count of the variable binding, if there is one.
     variable_count: u32,
     address: u64,
-    this: Weak<Self>,
     contents: Mutex<Contents>,
+    /// After `contents`, so that it outlives the links there.
+    this: Weak<Self>,
 }
 
 struct Contents {
@@ -73,27 +74,49 @@ impl DescriptorSet {
             contents.table.write(position * size_of::<Binding>(), &[entry]);
             // These need no write.
             if binding.is_inline() {
-                set.put(contents, position, 0, Target { range: set.count(binding), ..Target::new(binding.ty, None) });
+                set.put(
+                    contents,
+                    position,
+                    0,
+                    Target { range: set.count(binding), ..Target::new(binding.ty, None::<&_>) },
+                );
             } else if binding.has_immutable_samplers && binding.ty == vk::DescriptorType::SAMPLER {
-                (0..count).for_each(|element| set.put(contents, position, element, Target::new(binding.ty, None)));
+                (0..count)
+                    .for_each(|element| set.put(contents, position, element, Target::new(binding.ty, None::<&_>)));
             }
         }
         Ok(Arc::clone(&set))
     }
 
-    fn put(&self, contents: &mut Contents, position: usize, element: u32, target: Target) {
+    fn put(
+        &self,
+        contents: &mut Contents,
+        position: usize,
+        element: u32,
+        target: Target<impl Deref<Target = Arc<Resource>>>,
+    ) {
         let binding = &self.layout.bindings[position];
         let at = binding.first_element + element;
-        let watcher = binding.is_watched().then_some((&self.this, at));
-        let descriptor = target.map(|resource| Link::new(resource, watcher));
-        contents.set_word(first_word(&self.layout, position) + element, descriptor.range);
-        if element == 0 {
-            contents.set_field(position, offset_of!(Binding, range), descriptor.range);
-        }
         if contents.descriptors.len() <= at as usize {
             contents.descriptors.resize_with(at as usize + 1, Descriptor::default);
         }
-        contents.descriptors[at as usize] = descriptor;
+        let Target { resources, state, offset, range } = target;
+        let descriptor = &mut contents.descriptors[at as usize];
+        for (link, new) in descriptor.resources.iter_mut().zip(resources) {
+            // Most writes keep the sampler.
+            if !link.as_ref().zip(new.as_ref()).is_some_and(|(link, new)| Arc::ptr_eq(&link.resource, new)) {
+                let watcher = binding.is_watched().then_some(Watcher(self.this.as_ptr(), at));
+                *link = new.map(|new| Link::new(Arc::clone(&new), watcher));
+            }
+        }
+        (descriptor.state, descriptor.offset, descriptor.range) = (state, offset, range);
+        // No shader asks anything but a buffer for its range.
+        if state & (state::UNIFORM_BUFFER | state::STORAGE_BUFFER) != 0 {
+            contents.set_word(first_word(&self.layout, position) + element, range);
+            if element == 0 {
+                contents.set_field(position, offset_of!(Binding, range), range);
+            }
+        }
         self.publish_state(contents, position, element);
     }
 
@@ -125,7 +148,7 @@ impl DescriptorSet {
         for (position, binding) in self.layout.bindings.iter().enumerate() {
             let written = own.descriptors.iter().skip(binding.first_element as usize);
             for (element, descriptor) in (0..binding.elements(self.count(binding))).zip(written) {
-                copy.put(&mut contents, position, element, change(binding.first_element + element, descriptor));
+                copy.put(&mut contents, position, element, change(binding.first_element + element, descriptor).lent());
             }
         }
         Ok(Arc::clone(&copy))
@@ -155,8 +178,11 @@ impl DescriptorSet {
         self.copy(memory, clip).map(Some)
     }
 
-    pub(crate) fn share(&self) -> Option<Arc<Self>> {
-        self.this.upgrade()
+    /// # Safety
+    /// The set may be in the middle of being dropped, but has not got past its contents.
+    pub(crate) unsafe fn share(set: *const Self) -> Option<Arc<Self>> {
+        // SAFETY: the caller's promise.
+        unsafe { (*set).this.upgrade() }
     }
 
     /// The address of the table.
@@ -181,7 +207,13 @@ impl DescriptorSet {
     }
 
     /// Writes descriptors. `next` gives each in turn, and is told whether its sampler is the layout's.
-    pub(super) fn write(&self, binding: u32, element: u32, count: u32, mut next: impl FnMut(bool) -> Target) {
+    pub(super) fn write<R: Deref<Target = Arc<Resource>>>(
+        &self,
+        binding: u32,
+        element: u32,
+        count: u32,
+        mut next: impl FnMut(bool) -> Target<R>,
+    ) {
         let contents = &mut *self.contents.lock();
         for (position, elements) in self.runs(binding, element, count) {
             let has_immutable_samplers = self.layout.bindings[position].has_immutable_samplers;

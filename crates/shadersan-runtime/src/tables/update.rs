@@ -5,7 +5,8 @@ use shadersan_abi::NO_RANGE;
 
 use super::{DescriptorSet, Target};
 use crate::chain::find;
-use crate::resource::Resources;
+use crate::registry::Lent;
+use crate::resource::{Resource, Resources};
 
 /// A descriptor update template.
 pub(crate) struct Template {
@@ -39,28 +40,33 @@ impl Form {
 
 /// # Safety
 /// `place` holds a descriptor of this type, in its form.
-unsafe fn read(ty: vk::DescriptorType, place: *const u8, has_immutable_sampler: bool, resources: &Resources) -> Target {
+unsafe fn read(
+    ty: vk::DescriptorType,
+    place: *const u8,
+    has_immutable_sampler: bool,
+    resources: &Resources,
+) -> Target<Lent<Resource>> {
     // SAFETY: the caller's promise.
     unsafe {
         match Form::of(ty) {
             Form::Image => {
                 let info = place.cast::<vk::DescriptorImageInfo>().read_unaligned();
                 let has_sampler = ty <= vk::DescriptorType::COMBINED_IMAGE_SAMPLER && !has_immutable_sampler;
-                let view = (ty != vk::DescriptorType::SAMPLER).then(|| resources.get(info.image_view)).flatten();
+                let view = (ty != vk::DescriptorType::SAMPLER).then(|| resources.lend(info.image_view)).flatten();
                 let mut target = Target::new(ty, view);
-                target.resources[1] = has_sampler.then(|| resources.get(info.sampler)).flatten();
+                target.resources[1] = has_sampler.then(|| resources.lend(info.sampler)).flatten();
                 target
             }
             Form::Buffer => {
                 let info = place.cast::<vk::DescriptorBufferInfo>().read_unaligned();
-                let buffer = resources.get(info.buffer);
+                let buffer = resources.lend(info.buffer);
                 let room = buffer.as_ref().map(|buffer| buffer.traits.size.saturating_sub(info.offset));
                 let range = room.map_or(NO_RANGE, |room| info.range.min(room).min(u64::from(NO_RANGE - 1)) as u32);
                 Target { offset: info.offset, range, ..Target::new(ty, buffer) }
             }
-            Form::TexelBuffer => Target::new(ty, resources.get(place.cast::<vk::BufferView>().read_unaligned())),
+            Form::TexelBuffer => Target::new(ty, resources.lend(place.cast::<vk::BufferView>().read_unaligned())),
             Form::Structure => {
-                Target::new(ty, resources.get(place.cast::<vk::AccelerationStructureKHR>().read_unaligned()))
+                Target::new(ty, resources.lend(place.cast::<vk::AccelerationStructureKHR>().read_unaligned()))
             }
             Form::Other => Target::new(ty, None),
         }
@@ -117,7 +123,8 @@ impl DescriptorSet {
     }
 
     pub(crate) fn apply_copy(&self, source: &Self, copy: &vk::CopyDescriptorSet<'_>) {
-        let mut targets = source.read(copy.src_binding, copy.src_array_element, copy.descriptor_count).into_iter();
+        let targets = source.read(copy.src_binding, copy.src_array_element, copy.descriptor_count);
+        let mut targets = targets.iter().map(Target::lent);
         self.write(copy.dst_binding, copy.dst_array_element, copy.descriptor_count, |has_immutable_sampler| {
             let mut target = targets.next().unwrap_or_default();
             target.resources[1].take_if(|_| has_immutable_sampler);
