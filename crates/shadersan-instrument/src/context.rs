@@ -69,6 +69,7 @@ pub(crate) struct Views {
     pub addresses: View,
     pub quads: View,
     pub writable_words: View,
+    pub writable_quads: View,
 }
 
 impl Views {
@@ -89,6 +90,7 @@ impl Views {
             addresses: View::new(builder, 2, false),
             quads: View::new(builder, 4, false),
             writable_words: View::new(builder, 1, true),
+            writable_quads: View::new(builder, 4, true),
         }
     }
 }

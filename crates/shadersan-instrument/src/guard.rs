@@ -209,6 +209,15 @@ impl<'m> Emitter<'_, '_, 'm> {
         }
         if let Some((index, far)) = far {
             let (number, far) = (self.number(index), self.uint(far));
+            // The members of one element keep one index, so that the driver can still merge their loads. Robustness
+            // makes each safe once its offset cannot wrap.
+            if is_simple_load && access.indices.last().is_some_and(|&last| last != index) {
+                let limit = self.word_like(number, far).0;
+                let wraps = self.compare(Op::UGreaterThan, &[number.value, limit]);
+                remedy.substitutes.push(self.substitute(number, wraps, far));
+                remedy.discard = Some(failed);
+                return remedy;
+            }
             remedy.substitutes.push(self.substitute(number, failed, far));
         }
         // An atomic outside the range returns an undefined value.

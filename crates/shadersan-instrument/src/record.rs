@@ -3,14 +3,18 @@
 //! ```glsl
 //! void report(uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
 //!     Record record = context.records[SLOT].record[site];
-//!     if (atomicAdd(record.count, atomicLoad(record.count) < COUNT_LIMIT ? 1 : 0) == 0) {
+//!     uint earlier = atomicAdd(record.count, 1);
+//!     if (earlier == 0 || reaches_limit(earlier)) {
 //!         record = Record(index, bound, context.command, element, invocation, index_high, details);
-//!         context.records[SLOT].faulted = 1;
+//!         (earlier == 0 ? context.records[SLOT].faulted : record.saturated) = 1;
 //!     }
 //! }
 //! ```
 //!
-//! Only the first fault writes the witness, so its words belong together. A helper invocation's atomics and stores
+//! Drivers inline this in every region, so it has one atomic and no loop. Only the first fault writes the witness, and
+//! one more 2^31 faults later, so its words belong together.
+//!
+//! A helper invocation's atomics and stores
 //! have no effect, so it reports nothing.
 
 use std::mem::offset_of;
@@ -142,35 +146,23 @@ impl Reporter {
                 let faulted = code.word(Op::ISub, &[faulted, record]);
                 let flag = code.word(Op::Select, &[is_fresh, faulted, saturated]);
 
-                let from = |offset: usize, words: &[Id]| (offset..).step_by(4).zip(words.to_vec()).collect::<Vec<_>>();
-                let mut fields = from(offset_of!(Record, index), &[index, bound, command, element]);
-                fields.extend(from(offset_of!(Record, invocation), &invocation));
-                fields.push((offset_of!(Record, index_high), index_high));
-                fields.extend(from(offset_of!(Record, details), if has_details { &details } else { &[] }));
-                fields.retain(|&(_, value)| value != zero);
-                // Downwards, and so with the command after most of the rest.
-                let last = word(code, fields[fields.len() - 1].0 + size_of::<u32>());
-                do_while(code, uint, last, |code, at| {
-                    let mut value = zero;
-                    for &(offset, field) in &fields {
-                        let own = word(code, offset);
-                        let is_this = code.test(Op::IEqual, &[at, own]);
-                        value = code.word(Op::Select, &[is_this, field, value]);
-                    }
-                    let is_flag = code.test(Op::IEqual, &[at, last]);
-                    let (place, value) =
-                        (code.word(Op::Select, &[is_flag, flag, at]), code.word(Op::Select, &[is_flag, one, value]));
-                    let place = code.word(Op::IAdd, &[record, place]);
-                    views.writable_words.store(code, records, place, value);
-                    let mut next = code.word(Op::ISub, &[at, one]);
-                    if has_details {
-                        let [resume, gap] =
-                            [offset_of!(Record, index_high), offset_of!(Record, details)].map(|it| word(code, it));
-                        let is_gap = code.test(Op::IEqual, &[at, gap]);
-                        next = code.word(Op::Select, &[is_gap, resume, next]);
-                    }
-                    (next, code.test(Op::INotEqual, &[at, zero]))
-                });
+                let [x, y, z] = invocation;
+                let quads = [
+                    (offset_of!(Record, index), [index, bound, command, element]),
+                    (offset_of!(Record, invocation), [x, y, z, index_high]),
+                ];
+                let (quad, two) = (code.builder.words_type(4), code.builder.uint(2));
+                let first_quad = code.word(Op::ShiftRightLogical, &[record, two]);
+                for (offset, words) in
+                    quads.into_iter().chain(has_details.then_some((offset_of!(Record, details), details)))
+                {
+                    let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
+                    let at = code.builder.uint(views.writable_quads.index(offset));
+                    let at = code.word(Op::IAdd, &[first_quad, at]);
+                    views.writable_quads.store(code, records, at, value);
+                }
+                let flag = code.word(Op::IAdd, &[record, flag]);
+                views.writable_words.store(code, records, flag, one);
             });
         };
         if uses_subgroups {

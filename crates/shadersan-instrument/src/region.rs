@@ -14,6 +14,7 @@
 //! ends would cost registers instead. A region ends with its block, before anything that may end the invocation, and
 //! when its mask is full. The last one of a function may go on in its caller: see `handover`.
 
+use rustc_hash::FxHashMap;
 use shadersan_spirv::Id;
 use shadersan_spirv::spirv::Op;
 
@@ -53,6 +54,18 @@ impl Pending {
     }
 }
 
+/// Each distinct value, with a bit for every position that has it.
+fn groups(values: impl Iterator<Item = Id>) -> Vec<(Id, u32)> {
+    let mut groups: Vec<(Id, u32)> = Vec::new();
+    for (position, value) in values.enumerate() {
+        match groups.iter_mut().find(|(other, _)| *other == value) {
+            Some((_, bits)) => *bits |= 1 << position,
+            None => groups.push((value, 1 << position)),
+        }
+    }
+    groups
+}
+
 /// Checks with consecutive site numbers.
 pub(crate) type Region = Vec<Pending>;
 
@@ -80,23 +93,32 @@ impl Emitter<'_, '_, '_> {
             }
             self.code.selection(any, true, |code| {
                 let (zero, one, uint) = (code.builder.uint(0), code.builder.uint(1), code.builder.uint_type(32));
-                let bits: Vec<_> = (0..checks.len()).map(|at| code.builder.uint(1 << at)).collect();
                 let mut mask = zero;
-                for (&reported, &bit) in reported.iter().zip(&bits) {
-                    let own = code.word(Op::Select, &[reported, bit, zero]);
+                for (reported, bits) in groups(reported.iter().copied()) {
+                    let bits = code.builder.uint(bits);
+                    let own = code.word(Op::Select, &[reported, bits, zero]);
                     mask = if mask == zero { own } else { code.word(Op::BitwiseOr, &[mask, own]) };
                 }
-
                 do_while(code, uint, mask, |code, failed| {
                     let negated = code.word(Op::SNegate, &[failed]);
                     let lowest = code.word(Op::BitwiseAnd, &[failed, negated]);
-                    let mut facts = checks[0].facts.to_array();
-                    for (check, &bit) in checks.iter().zip(&bits).skip(1) {
-                        let is_this = code.test(Op::IEqual, &[lowest, bit]);
-                        for (chosen, own) in facts.iter_mut().zip(check.facts.to_array()).filter(|(a, b)| **a != *b) {
-                            *chosen = code.word(Op::Select, &[is_this, own, *chosen]);
-                        }
-                    }
+                    let mut tests = FxHashMap::default();
+                    let facts = std::array::from_fn(|word| {
+                        // The commonest value needs no test.
+                        let mut values = groups(checks.iter().map(|check| check.facts.to_array()[word]));
+                        values.sort_by_key(|&(_, bits)| std::cmp::Reverse(bits.count_ones()));
+                        values[1..].iter().fold(values[0].0, |chosen, &(value, bits)| {
+                            let is_this = *tests.entry(bits).or_insert_with(|| {
+                                let wanted = code.builder.uint(bits);
+                                if bits.is_power_of_two() {
+                                    return code.test(Op::IEqual, &[lowest, wanted]);
+                                }
+                                let common = code.word(Op::BitwiseAnd, &[lowest, wanted]);
+                                code.test(Op::INotEqual, &[common, zero])
+                            });
+                            code.word(Op::Select, &[is_this, value, chosen])
+                        })
+                    });
                     let below = code.word(Op::ISub, &[lowest, one]);
                     let position = code.word(Op::BitCount, &[below]);
                     let site = code.word(Op::IAdd, &[first, position]);
