@@ -19,6 +19,7 @@ void main() {
 ";
 
 const HEADER_WORDS: usize = 4;
+const COUNT_WORD: usize = 8;
 const RECORD_WORDS: usize = 16;
 const RECORD_SLOTS: usize = 5;
 const COMMAND: u32 = 77;
@@ -48,10 +49,12 @@ fn set_table(table: &Value, ranges: &[u32]) -> Vec<u32> {
     [&before, &binding[..], ranges, &states, &[0]].concat()
 }
 
-/// Dispatches once with `which` set to 1, and gives the records.
-fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &[u32]) -> Vec<u32> {
-    let records =
-        gpu.addressed_buffer(&vec![0_u32; HEADER_WORDS + table["sites"].as_array().unwrap().len() * RECORD_WORDS]);
+/// Dispatches once with `which` set to 1, and gives the records. Each count starts as `count`.
+fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &[u32], count: u32) -> Vec<u32> {
+    let mut record = [0; RECORD_WORDS];
+    record[COUNT_WORD] = count;
+    let records = record.repeat(table["sites"].as_array().unwrap().len());
+    let records = gpu.addressed_buffer(&[&[0; HEADER_WORDS][..], &records].concat());
     let set_table = gpu.addressed_buffer(&set_table(table, ranges));
     let mut slots = [0; RECORD_SLOTS];
     slots[0] = records.address();
@@ -111,9 +114,14 @@ fn a_host_of_its_own_decodes_the_faults() {
         assert_eq!([&table["format"], &table["moved_push_bytes"]], [1, 0]);
         let data = gpu.buffer(&[0_u32; 8]);
         let buffers = Binding::array([data.storage(), data.storage().range(0, 20)]);
-        let faults = decode(&table, &dispatch(&gpu, &words, &table, buffers, &[32, 20]));
+        let faults = decode(&table, &dispatch(&gpu, &words, &table, buffers.clone(), &[32, 20], 0));
         assert_eq!(faults, ["buffer-bounds on line 6: 5 of 5, 1 times", "descriptor-index on line 7: 2 of 2, 6 times"]);
         assert_eq!(data.read::<u32>(), [7, 7, 7, 7, 7, 0, 0, 0]);
+
+        // Only the site with six faults gets past the limit.
+        let records = dispatch(&gpu, &words, &table, buffers, &[32, 20], (1 << 31) - 3);
+        let saturated = records[HEADER_WORDS..].chunks(RECORD_WORDS).filter(|record| record[COUNT_WORD + 1] != 0);
+        assert_eq!(saturated.map(|record| record[COUNT_WORD]).collect::<Vec<_>>(), [(1 << 31) + 3]);
     });
     report.inspect(|report| report.assert_finished());
 }

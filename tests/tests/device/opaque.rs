@@ -84,28 +84,104 @@ fn a_descriptor_buffer() {
     });
 }
 
+const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
+const UNIFORM: vk::DescriptorType = vk::DescriptorType::UNIFORM_BUFFER;
+
+const SHORT_UNIFORM: &str = "
+layout(binding = 0) uniform Words { uvec4 first, second; };
+shared uint sum;
+void main() {
+    sum = first.x;
+    sum += second.x; // error buffer-bounds needed_bytes=20 range_bytes=16
+}";
+
+/// Reads past a uniform buffer whose descriptor is written only after the command has been recorded.
+fn short_uniform(shader: &Shader, usage: vk::BufferUsageFlags) {
+    let features = vk::PhysicalDeviceDescriptorBufferFeaturesEXT::default().descriptor_buffer(true);
+    let gpu = Needs::vulkan(3).extension(ext::descriptor_buffer::NAME).features(features).features(addresses()).gpu();
+    let (extension, data) =
+        (ext::descriptor_buffer::Device::new(&gpu.instance, &gpu), gpu.addressed_buffer(&[0_u32; 8]));
+    let set = gpu.set_layout(&[data.uniform()], vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
+    let layout = gpu.layout(&[*set], 0);
+    let info =
+        vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT).layout(*layout);
+    let pipeline = gpu.stages(&[shader]).with_infos(|stages| gpu.compute_pipeline_from(info.stage(stages[0])));
+    let usage = usage | vk::BufferUsageFlags::RESOURCE_DESCRIPTOR_BUFFER_EXT | ADDRESSED;
+    let descriptors = gpu.buffer_from(&vk::BufferCreateInfo::default().size(4096).usage(usage));
+    let commands = gpu.record(|commands| unsafe {
+        let binding = vk::DescriptorBufferBindingInfoEXT::default().address(descriptors.address()).usage(usage);
+        extension.cmd_bind_descriptor_buffers(commands, &[binding]);
+        extension.cmd_set_descriptor_buffer_offsets(commands, COMPUTE, *layout, 0, &[0], &[1024]);
+        gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    });
+    let range = vk::DescriptorAddressInfoEXT::default().address(data.address()).range(16);
+    let info = vk::DescriptorGetInfoEXT::default().ty(UNIFORM).data(vk::DescriptorDataEXT { p_uniform_buffer: &range });
+    let size = properties::<vk::PhysicalDeviceDescriptorBufferPropertiesEXT>(&gpu).uniform_buffer_descriptor_size;
+    descriptors.map(|bytes| {
+        let start = 1024 + unsafe { extension.get_descriptor_set_layout_binding_offset(*set, 0) } as usize;
+        unsafe { extension.get_descriptor(&info, &mut bytes[start..][..size]) };
+        commands.run();
+    });
+}
+
+#[test]
+fn a_uniform_buffer_in_a_descriptor_buffer() {
+    let shader = |text| Shader::inline("uniform.comp", text);
+    Run::new().check(|| short_uniform(&shader(SHORT_UNIFORM), vk::BufferUsageFlags::empty()));
+    let unseen = Run::new().report(|| short_uniform(&shader(SHORT_UNIFORM), vk::BufferUsageFlags::TRANSFER_DST));
+    unseen.inspect(|report| assert_eq!(report.finding("kind=buffer-bounds")["severity"], "notice"));
+}
+
+#[test]
+fn a_uniform_buffer_in_a_heap() {
+    let program = || _ = through_heap(UNIFORM, 16, |_| (Shader::inline("uniform.comp", SHORT_UNIFORM), vec![vec![0]]));
+    Run::new().check(program);
+}
+
+#[test]
+fn an_unsized_array_ends_with_its_heap() {
+    let shader = "
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) buffer Word { uint word; } buffers[];
+        layout(push_constant) uniform Push { uint index; };
+        void main() { buffers[index].word = 5; } // error descriptor-index index=100000000 count=1";
+    Run::new().check(|| {
+        let pushes = vec![vec![0], vec![100_000_000]];
+        assert_eq!(through_heap(STORAGE, 4, |_| (Shader::inline("unsized.comp", shader), pushes))[..2], [5, 0]);
+    });
+}
+
 /// Maps binding 0 to the first `bytes` of a buffer in a heap, and dispatches once for each push. `prepare` is told
 /// how many words of push data the device has.
-fn through_heap(bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)) -> Vec<u32> {
+fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)) -> Vec<u32> {
     let features = HeapFeatures { heaps: vk::TRUE, ..Default::default() };
     let gpu = crate::pipelines::maintenance5()
         .extension(c"VK_EXT_descriptor_heap")
         .features(features)
-        .features(addresses())
+        .features(addresses().runtime_descriptor_array(true))
+        .core(|it| it.shader_storage_buffer_array_dynamic_indexing(true))
         .gpu();
     let limits: HeapProperties = properties(&gpu);
     let (shader, pushes) = prepare(limits.push_bytes as u32 / 4);
     let (data, used) = (gpu.addressed_buffer(&[0_u32; 8]), 1024);
-    let heap = gpu.buffer_with(&vec![0_u8; (used + limits.reserved_bytes) as usize], HEAP_USAGE | ADDRESSED);
+    let heap = gpu
+        .buffer_from(&vk::BufferCreateInfo::default().size(used + limits.reserved_bytes).usage(HEAP_USAGE | ADDRESSED));
     let write: extern "system" fn(vk::Device, u32, &ResourceInfo, &[usize; 2]) -> vk::Result =
         unsafe { gpu.function(c"vkWriteResourceDescriptorsEXT") };
     let range = [data.address(), bytes];
-    let resource = ResourceInfo { ty: vk::DescriptorType::STORAGE_BUFFER, range: &range, ..Default::default() };
+    let resource = ResourceInfo { ty, range: &range, ..Default::default() };
     heap.map(|it| write(gpu.handle(), 1, &resource, &[it.as_mut_ptr() as usize, limits.buffer_bytes as usize]))
         .result()
         .unwrap();
 
-    let at_heap_offset_0 = Mapping { count: 1, resources: 0x7fff_ffff, ..Default::default() };
+    // The heap offset is 0, and the array stride follows it.
+    let at_heap_offset_0 = Mapping {
+        count: 1,
+        resources: 0x7fff_ffff,
+        data: [limits.buffer_bytes << 32, 0, 0, 0, 0, 0, 0, 0],
+        ..Default::default()
+    };
     let mut mappings = Mappings { count: 1, mappings: &at_heap_offset_0, ..Default::default() };
     let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default()
         .flags(vk::PipelineCreateFlags2KHR::from_raw(PIPELINE_OF_HEAPS));
@@ -115,7 +191,7 @@ fn through_heap(bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)
     });
     let bind: extern "system" fn(vk::CommandBuffer, &HeapInfo) = unsafe { gpu.function(c"vkCmdBindResourceHeapEXT") };
     let push: extern "system" fn(vk::CommandBuffer, &PushData) = unsafe { gpu.function(c"vkCmdPushDataEXT") };
-    gpu.execute(|commands| {
+    let commands = gpu.record(|commands| {
         bind(
             commands,
             &HeapInfo {
@@ -131,20 +207,22 @@ fn through_heap(bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)
             gpu.barrier(commands);
         }
     });
+    // Programs keep their heaps mapped.
+    heap.map(|_| commands.run());
     data.read()
 }
 
 #[test]
 fn a_descriptor_heap() {
     finds_beside_notices(OVERRUN_FACTS, || {
-        assert_eq!(through_heap(16, |_| (Poke::shader(), vec![vec![3], vec![4]])), OVERRUN)
+        assert_eq!(through_heap(STORAGE, 16, |_| (Poke::shader(), vec![vec![3], vec![4]])), OVERRUN)
     });
 }
 
 #[test]
 fn a_descriptor_heap_with_all_push_data_in_use() {
     finds_beside_notices("index=2 bound=2", || {
-        let data = through_heap(8, |words| {
+        let data = through_heap(STORAGE, 8, |words| {
             let shader = Shader::file("host/full-push.comp").define(&format!("WORDS={words}"));
             (shader, vec![[vec![1, words - 2], vec![50; words as usize - 2]].concat(), vec![2]])
         });
