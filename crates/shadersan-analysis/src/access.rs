@@ -47,7 +47,7 @@ pub(crate) fn atomic_pointer(op: Op) -> Option<usize> {
 }
 
 /// Calls `found` with the position of each operand through which an instruction accesses something.
-pub(crate) fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize, Operation, Use)) {
+pub fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize, Operation, Use)) {
     use Operation::{Atomic, Load, Store};
     let mut each_resource = |operation, pointer_use, handle_use| {
         module.id_operands(inst, |position| match module.value_type(inst.id(position)) {

@@ -28,7 +28,7 @@ mod stage;
 mod texture;
 mod verdict;
 
-pub use access::{Operation, Use};
+pub use access::{Operation, Use, find as find_uses};
 pub use bindings::{BindingInfo, Bindings, Slot, StateCheck};
 pub use calls::callbacks;
 pub use checks::{
@@ -38,7 +38,7 @@ pub use checks::{
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};
 pub use options::*;
-pub use origin::{Index, Path, derived_from};
+pub use origin::{Chain, Index, Path, derived_from};
 pub use plan::{Access, Error, FunctionPlan, Plan, SiteVerdict, analyze};
 pub use stage::Stage;
 pub use texture::{Coordinate, ImageType, MipLevel, TexelOffset, TextureAction, TextureOp};

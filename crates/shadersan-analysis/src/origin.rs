@@ -53,7 +53,7 @@ pub fn derived_from(module: &Module, inst: Inst<'_>) -> &'static [usize] {
 
 /// An access chain of any form. Its indices follow its base.
 #[derive(Clone, Copy)]
-pub(crate) struct Chain {
+pub struct Chain {
     /// The position of the pointer that it starts from.
     pub base: usize,
     /// What an untyped chain takes that to point to.
@@ -63,7 +63,8 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    pub(crate) fn of(inst: Inst<'_>) -> Option<Self> {
+    /// Decodes an instruction, if it is an access chain.
+    pub fn of(inst: Inst<'_>) -> Option<Self> {
         let (is_untyped, moves) = match inst.op()? {
             Op::AccessChain | Op::InBoundsAccessChain => (false, false),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (false, true),

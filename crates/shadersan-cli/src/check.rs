@@ -1,10 +1,131 @@
 //! `shadersan check`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {}
+use anyhow::Result;
+use serde::Serialize;
+use shadersan_reflect::{LayoutFeatures, Options, PipelineShader, check, check_pipeline};
+use shadersan_report::{Finding, render};
+use shadersan_spirv::Specialization;
 
-pub(crate) fn run(_: &Arguments) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+use crate::reflect::print_each;
+use crate::{input, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Print one JSON line for each finding
+    #[arg(long)]
+    json: bool,
+    /// The version of Vulkan
+    #[arg(long, value_name = "vulkanX.Y", default_value = "vulkan1.4")]
+    target_env: Target,
+    /// Allow what VK_KHR_relaxed_block_layout allows, as Vulkan 1.1 and later do anyway
+    #[arg(long)]
+    relax_block_layout: bool,
+    /// Allow std430 in uniform buffers, as the feature uniformBufferStandardLayout does
+    #[arg(long)]
+    uniform_buffer_standard_layout: bool,
+    /// Allow scalar alignment in buffers and push constants, as the feature scalarBlockLayout does
+    #[arg(long)]
+    scalar_block_layout: bool,
+    /// Allow scalar alignment in blocks of shared memory
+    #[arg(long)]
+    workgroup_scalar_block_layout: bool,
+    /// Do not check offsets and strides
+    #[arg(long)]
+    skip_block_layout: bool,
+    /// Do not look for indices that are always out of bounds
+    #[arg(long)]
+    skip_bounds: bool,
+    /// Give specialization constants their defaults, or these values and the rest their defaults
+    #[arg(long, value_name = "defaults|ID=VALUE,...")]
+    specialize: Option<Specialization>,
+    /// Do not take the files as the stages of one pipeline
+    #[arg(long)]
+    separate: bool,
+    /// Fail on warnings and notices too
+    #[arg(long)]
+    strict: bool,
+    /// SPIR-V, WGSL or GLSL
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, clap::ValueEnum)]
+enum Target {
+    #[value(name = "vulkan1.0")]
+    Vulkan10,
+    #[value(name = "vulkan1.1", alias = "vulkan1.1spv1.4")]
+    Vulkan11,
+    #[value(name = "vulkan1.2")]
+    Vulkan12,
+    #[value(name = "vulkan1.3")]
+    Vulkan13,
+    #[value(name = "vulkan1.4")]
+    Vulkan14,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    input: &'a str,
+    #[serde(flatten)]
+    finding: Finding,
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        Options {
+            layout: LayoutFeatures {
+                relaxed: self.relax_block_layout || self.target_env >= Target::Vulkan11,
+                uniform_buffer_standard: self.uniform_buffer_standard_layout,
+                scalar: self.scalar_block_layout,
+                workgroup_scalar: self.workgroup_scalar_block_layout,
+            },
+            skip_block_layout: self.skip_block_layout,
+            skip_forbidden_layout: false,
+            skip_bounds: self.skip_bounds,
+            maintenance4: self.target_env >= Target::Vulkan13,
+            specialization: self.specialize.clone().unwrap_or_default(),
+        }
+    }
+
+    fn show(&self, input: &str, mut finding: Finding) -> Result<String> {
+        if self.json {
+            return output::json_lines(&[Line { input, finding }]);
+        }
+        if finding.place.line.is_none() || finding.place.file.as_deref() != Some(input) {
+            finding.notes.insert(0, format!("in {input}"));
+        }
+        let text = render(&finding) + "\n\n";
+        let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
+        Ok(if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text })
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let (options, compares) = (arguments.options(), !arguments.separate && arguments.files.len() > 1);
+    let names: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
+    let results = input::for_each(&arguments.files, |file, module| {
+        // naga gives every type a layout wherever it is stored, and no change to the source would help.
+        let skip_forbidden_layout = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wgsl"));
+        Ok((check(module, &Options { skip_forbidden_layout, ..options.clone() }), compares.then(|| module.clone())))
+    });
+    let split =
+        |result: Result<_>| result.map_or_else(|error| (Err(error), None), |(found, module)| (Ok(found), module));
+    let (mut findings, modules): (Vec<Result<Vec<_>>>, Vec<_>) = results.into_iter().map(split).unzip();
+
+    // With a stage unread, its neighbours would be taken for each other's.
+    let shaders =
+        modules.iter().zip(&names).map(|(module, name)| Some(PipelineShader { name, module: module.as_ref()? }));
+    for (at, finding) in check_pipeline(&shaders.collect::<Option<Vec<_>>>().unwrap_or_default(), &options) {
+        findings[at].iter_mut().for_each(|findings| findings.push(finding.clone()));
+    }
+
+    let fails = findings.iter().flatten().flatten().any(|finding| finding.fails(arguments.strict));
+    let texts = findings.into_iter().zip(&names);
+    let status = print_each(
+        texts.map(|(findings, name)| findings?.into_iter().map(|finding| arguments.show(name, finding)).collect()),
+    )?;
+    Ok(if fails && status == ExitCode::SUCCESS { ExitCode::FAILURE } else { status })
 }

@@ -1,10 +1,70 @@
 //! `shadersan reflect`.
 
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub(crate) struct Arguments {}
+use anyhow::Result;
+use serde::Serialize;
+use shadersan_reflect::{Reflection, reflect};
+use shadersan_report::{printable, printable_lines};
+use shadersan_spirv::{Disassembler, Specialization};
 
-pub(crate) fn run(_: &Arguments) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this command is not built yet")
+use crate::{BAD_INPUT, complain, input, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Print one JSON line for each module
+    #[arg(long)]
+    json: bool,
+    /// Show the instructions too, with names and source lines
+    #[arg(long)]
+    disassemble: bool,
+    /// Give specialization constants these values, and the rest their defaults
+    #[arg(long, value_name = "ID=VALUE,...", default_value = "defaults", hide_default_value = true)]
+    specialize: Specialization,
+    /// SPIR-V, WGSL or GLSL
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    input: &'a str,
+    module: String,
+    #[serde(flatten)]
+    reflection: Reflection,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    disassembly: Option<String>,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let results = input::for_each(&arguments.files, |file, module| {
+        let (input, hash) = (file.to_string_lossy(), format!("{:016x}", module.hash()));
+        let reflection = reflect(module, &arguments.specialize);
+        let disassembly = arguments.disassemble.then(|| Disassembler::new(module).to_string());
+        if arguments.json {
+            return output::json_lines(&[Line { input: &input, module: hash, reflection, disassembly }]);
+        }
+        let gap = if std::ptr::eq(file, arguments.files[0].as_path()) { "" } else { "\n" };
+        let disassembly = disassembly.map(|text| format!("\n{}\n", printable_lines(&text))).unwrap_or_default();
+        Ok(format!("{gap}{}: module {hash}\n{reflection}{disassembly}", printable(&input)))
+    });
+    print_each(results)
+}
+
+/// Prints each file's text, or its error. Bad input decides the status.
+pub(crate) fn print_each(results: impl IntoIterator<Item = Result<String>>) -> Result<ExitCode> {
+    let mut status = ExitCode::SUCCESS;
+    for result in results {
+        match result.map(|text| std::io::stdout().write_all(text.as_bytes())) {
+            Ok(Err(error)) if error.kind() == ErrorKind::BrokenPipe => break,
+            Ok(written) => written?,
+            Err(error) => {
+                complain(&error);
+                status = BAD_INPUT.into();
+            }
+        }
+    }
+    Ok(status)
 }

@@ -1,18 +1,14 @@
 //! A module with what is known of its constants and names.
 
-use std::cell::OnceCell;
-
 use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
-use shadersan_spirv::{Constants, Id, Module, Specialization, Type};
-
-use crate::names::Declarations;
+use shadersan_spirv::{Constants, DebugInfo, Id, Layout, Module, Specialization, Step, Type};
 
 pub(crate) struct Context<'m> {
     pub module: &'m Module,
     pub constants: Constants<'m>,
     /// The variables outside functions, in order.
     pub variables: Vec<Variable>,
-    pub declarations: OnceCell<Declarations>,
+    pub debug_info: DebugInfo<'m>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,41 +27,28 @@ impl<'m> Context<'m> {
             Some(Variable { id, class: StorageClass::from_u32(inst.word(3))?, ty: module.data_type(id) })
         });
         let constants = Constants::new(module, specialization);
-        Self { module, constants, variables: variables.collect(), declarations: OnceCell::new() }
-    }
-
-    /// The value of a constant that fits a word.
-    pub(crate) fn word(&self, constant: Id) -> Option<u32> {
-        self.constants.get(constant)?.try_into().ok()
-    }
-
-    /// The element of an array type.
-    pub(crate) fn element(&self, ty: Id) -> Option<Id> {
-        match self.module.ty(ty) {
-            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-            _ => None,
-        }
-    }
-
-    /// What is left of a type inside all its arrays.
-    pub(crate) fn innermost(&self, ty: Id) -> Id {
-        self.element(ty).map_or(ty, |element| self.innermost(element))
+        Self { module, constants, variables: variables.collect(), debug_info: DebugInfo::new(module) }
     }
 
     /// How many innermost elements a type holds, unless one of its lengths is unknown.
     pub(crate) fn count(&self, ty: Id) -> Option<u32> {
         match self.module.ty(ty) {
-            Type::Array { element, length } => self.word(length)?.checked_mul(self.count(element)?),
+            Type::Array { element, length } => self.constants.word(length)?.checked_mul(self.count(element)?),
             Type::RuntimeArray { .. } => None,
             _ => Some(1),
         }
     }
 
-    pub(crate) fn members(&self, ty: Id) -> &'m [Id] {
-        match self.module.ty(ty) {
-            Type::Struct { members } => members,
-            _ => &[],
-        }
+    /// The members of a structure with their numbers, in the order of their offsets.
+    pub(crate) fn members_by_offset(&self, structure: Id) -> Vec<(u32, Step)> {
+        let mut members: Vec<_> = (0..).zip(Layout::of(structure).members(self.module, &self.constants)).collect();
+        members.sort_by_key(|(_, step)| (step.bytes.is_none(), step.bytes));
+        members
+    }
+
+    /// Whether a type is a structure that is decorated as a block.
+    pub(crate) fn is_block(&self, ty: Id) -> bool {
+        self.has(ty, None, Decoration::Block) || self.has(ty, None, Decoration::BufferBlock)
     }
 
     /// Whether an id, or one member of a structure, has a decoration.

@@ -1,27 +1,18 @@
-//! Names, from `OpName` or from debug information, and types as GLSL writes them.
+//! Names, and types as GLSL writes them.
 
-use rustc_hash::FxHashMap;
 use shadersan_analysis::ImageType;
-use shadersan_spirv::spirv::{Dim, FPEncoding, NonsemanticShaderDebuginfo100Op as DebugOp, Op};
-use shadersan_spirv::{Id, Inst, InstId, Type};
+use shadersan_spirv::spirv::{Dim, FPEncoding, Op};
+use shadersan_spirv::{Id, Type};
 
 use crate::context::Context;
 
 /// A pointer may lead back to itself through arrays, so a type's name stops at this depth.
 const MAX_DEPTH: u32 = 8;
 
-/// The debug instruction that declares each variable, function, structure and member.
-pub(crate) type Declarations = FxHashMap<(Id, Option<u32>), InstId>;
-
-impl<'m> Context<'m> {
+impl Context<'_> {
     /// The name of an id, or of one member of a structure.
     pub(crate) fn name(&self, id: Id, member: Option<u32>) -> Option<String> {
-        let named = match member {
-            Some(member) => self.module.member_name(id, member),
-            None => self.module.name(id),
-        };
-        let declared = || self.module.operand(self.declaration(id, member)?, 5).filter(|name| name.is(Op::String));
-        named.or_else(|| Some(declared()?.string(2)).filter(|name| !name.is_empty()))
+        self.debug_info.name(id, member)
     }
 
     /// The name of an id, or else its number.
@@ -31,62 +22,7 @@ impl<'m> Context<'m> {
 
     /// A variable's name. A block without one goes by its type's.
     pub(crate) fn variable_name(&self, variable: Id) -> Option<String> {
-        self.name(variable, None).or_else(|| self.name(self.innermost(self.module.data_type(variable)?), None))
-    }
-
-    /// The debug instruction that declares an id, or one member of a structure.
-    pub(crate) fn declaration(&self, id: Id, member: Option<u32>) -> Option<Inst<'m>> {
-        let at = self.declarations.get_or_init(|| self.find_declarations()).get(&(id, member))?;
-        Some(self.module.inst(*at))
-    }
-
-    fn debug_op(&self, inst: Inst<'_>) -> Option<DebugOp> {
-        let (set, number) = self.module.extended(inst)?;
-        DebugOp::from_u32(number).filter(|_| set.starts_with("NonSemantic.Shader.DebugInfo."))
-    }
-
-    fn find_declarations(&self) -> Declarations {
-        let (module, mut found, mut types) = (self.module, Declarations::default(), Vec::new());
-        for inst in module.instructions() {
-            match self.debug_op(inst) {
-                Some(DebugOp::DebugGlobalVariable) => {
-                    found.insert((inst.id(12), None), inst.at());
-                    types.extend(module.data_type(inst.id(12)).zip(module.operand(inst, 6)));
-                }
-                Some(DebugOp::DebugFunctionDefinition) => {
-                    found.extend(module.operand(inst, 5).map(|function| ((inst.id(6), None), function.at())));
-                }
-                _ => {}
-            }
-        }
-        // Debug types do not name the types that they describe, so the two are walked side by side.
-        while let Some((ty, described)) = types.pop() {
-            let ty = self.innermost(ty);
-            match (self.debug_op(described), module.ty(ty)) {
-                (Some(DebugOp::DebugTypePointer), Type::Pointer { pointee, .. }) => {
-                    types.extend(
-                        pointee
-                            .zip(module.definition(described.id(5)))
-                            .filter(|(pointee, _)| matches!(module.ty(*pointee), Type::Struct { .. })),
-                    );
-                }
-                (Some(DebugOp::DebugTypeArray | DebugOp::DebugTypeQualifier | DebugOp::DebugTypePointer), _) => {
-                    types.extend(module.operand(described, 5).map(|inner| (ty, inner)));
-                }
-                (Some(DebugOp::DebugTypedef), _) => types.extend(module.operand(described, 6).map(|inner| (ty, inner))),
-                (Some(DebugOp::DebugTypeComposite), Type::Struct { members }) if !found.contains_key(&(ty, None)) => {
-                    found.insert((ty, None), described.at());
-                    let parts = described.ids_from(14).iter().filter_map(|&part| module.definition(part));
-                    let parts = parts.filter(|&part| self.debug_op(part) == Some(DebugOp::DebugTypeMember));
-                    for ((index, &member), part) in (0..).zip(members).zip(parts) {
-                        found.insert((ty, Some(index)), part.at());
-                        types.extend(module.definition(part.id(6)).map(|described| (member, described)));
-                    }
-                }
-                _ => {}
-            }
-        }
-        found
+        self.name(variable, None).or_else(|| self.name(self.module.innermost(self.module.data_type(variable)?), None))
     }
 
     /// A type as GLSL writes it, as in `mat4x3`, `Light[8]` or `usampler2DArray`.
@@ -98,7 +34,7 @@ impl<'m> Context<'m> {
         let module = self.module;
         let Some(inst) = module.definition(ty).filter(|_| depth < MAX_DEPTH) else { return ty.to_string() };
         let name = |inner| self.type_name_at(inner, depth + 1);
-        let number = |id| self.word(id).map_or_else(|| self.label(id), |value| value.to_string());
+        let number = |id| self.constants.word(id).map_or_else(|| self.label(id), |value| value.to_string());
         match module.ty(ty) {
             Type::Void => "void".into(),
             Type::Bool | Type::Int { .. } | Type::Float { .. } => self.scalar_name(ty).0,
@@ -108,8 +44,8 @@ impl<'m> Context<'m> {
                 (component, rows) => format!("{}mat{count}x{rows}", self.scalar_name(component).1),
             },
             Type::Array { .. } | Type::RuntimeArray { .. } => {
-                let levels = std::iter::successors(Some(ty), |&ty| self.element(ty));
-                levels.fold(name(self.innermost(ty)), |text, level| match module.ty(level) {
+                let levels = std::iter::successors(Some(ty), |&ty| self.module.element(ty));
+                levels.fold(name(self.module.innermost(ty)), |text, level| match module.ty(level) {
                     Type::Array { length, .. } => format!("{text}[{}]", number(length)),
                     Type::RuntimeArray { .. } => text + "[]",
                     _ => text,
@@ -123,6 +59,10 @@ impl<'m> Context<'m> {
             Type::LongVector { component, count } => format!("vector<{}, {}>", name(component), number(count)),
             _ if let Some(image) = ImageType::of(module, ty) => self.image_name(image, inst.is(Op::TypeSampledImage)),
             _ => match inst.op() {
+                Some(Op::TypeFunction) if depth == 0 => {
+                    let parameters: Vec<_> = inst.ids_from(3).iter().map(|&parameter| name(parameter)).collect();
+                    format!("{}({})", name(inst.id(2)), parameters.join(", "))
+                }
                 Some(Op::TypeSampler) => "sampler".into(),
                 Some(Op::TypeAccelerationStructureKHR) => "accelerationStructureEXT".into(),
                 Some(Op::TypeTensorARM) => match inst.ids_from(3) {

@@ -1,6 +1,7 @@
 //! The values of integer and boolean constants.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
@@ -14,6 +15,30 @@ pub struct Specialization {
     pub values: BTreeMap<u32, u64>,
     /// Whether the other constants keep their defaults. If not, their values are unknown.
     pub defaults: bool,
+}
+
+/// Reads `defaults`, or `ID=VALUE` pairs with commas between. The constants that are not named keep their defaults.
+impl FromStr for Specialization {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let pair = |item: &str| {
+            let (id, value) = item.split_once('=')?;
+            let value = match value.trim() {
+                "true" => 1,
+                "false" => 0,
+                text => match text.strip_prefix("0x") {
+                    Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+                    None => text.parse().or_else(|_| text.parse().map(i64::cast_unsigned)).ok()?,
+                },
+            };
+            Some((id.trim().parse().ok()?, value))
+        };
+        let items = list.split(',').filter(|item| item.trim() != "defaults");
+        let values =
+            items.map(|item| pair(item).ok_or(format!("`{item}` is not ID=VALUE with an integer or a boolean")));
+        Ok(Self { values: values.collect::<Result<_, _>>()?, defaults: true })
+    }
 }
 
 /// The all-ones value of an integer of 1 to 64 bits.
@@ -51,6 +76,11 @@ impl<'m> Constants<'m> {
     /// The value of a scalar constant.
     pub fn get(&self, id: Id) -> Option<u64> {
         self.scalars.get(&id).copied()
+    }
+
+    /// The value of a scalar constant, if it fits a word.
+    pub fn word(&self, id: Id) -> Option<u32> {
+        self.get(id)?.try_into().ok()
     }
 
     /// The value of one component of a vector constant.

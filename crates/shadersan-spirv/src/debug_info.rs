@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
+use crate::declarations::{self, Declarations};
 use crate::source_text::SourceText;
 use crate::{Id, Inst, InstId, Module};
 
 /// The debug instructions that are in force at some point of a block. Start each block with the default.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     line: Option<InstId>,
     scope: Option<Id>,
@@ -42,39 +43,66 @@ pub struct Location {
     pub function: Option<String>,
 }
 
-/// Turns positions into locations.
+/// Turns positions into locations, and ids into names.
 pub struct DebugInfo<'m> {
     module: &'m Module,
     text: OnceCell<SourceText>,
+    declarations: OnceCell<Declarations>,
 }
 
 impl<'m> DebugInfo<'m> {
     /// Does no work until it is asked for a line.
     pub fn new(module: &'m Module) -> Self {
-        Self { module, text: OnceCell::new() }
+        Self { module, text: OnceCell::new(), declarations: OnceCell::new() }
     }
 
     /// Where a position inside `function` is.
     pub fn locate(&self, function: Id, position: Position) -> Location {
-        let module = self.module;
-        let constant = |id| module.definition(id).filter(|inst| inst.is(Op::Constant)).map_or(0, |inst| inst.word(3));
-        let (file, line, column) = match position.line.map(|at| module.inst(at)) {
-            Some(inst) if inst.is(Op::Line) => (self.string(inst.id(1)), inst.word(2), inst.word(3)),
-            Some(inst) => {
-                let file = module.operand(inst, 5).and_then(|source| self.string(source.id(5)));
-                (file, constant(inst.id(6)), constant(inst.id(8)))
-            }
-            None => (None, 0, 0),
+        let place = match position.line.map(|at| self.module.inst(at)) {
+            Some(inst) if inst.is(Op::Line) => self.location(self.string(inst.id(1)), inst.word(2), inst.word(3)),
+            Some(inst) => self.debug_location(inst, [5, 6, 8]),
+            None => Location::default(),
         };
+        let name = position.scope.and_then(|scope| self.scope_name(scope));
+        Location { function: name.or_else(|| self.function_name(function)), ..place }
+    }
+
+    /// The name of an id, or of one member of a structure: its `OpName`, or else what debug information calls it.
+    pub fn name(&self, id: Id, member: Option<u32>) -> Option<String> {
+        let named = member.map_or_else(|| self.module.name(id), |member| self.module.member_name(id, member));
+        named.or_else(|| self.string(self.declaration(id, member)?.id(5)).filter(|name| !name.is_empty()))
+    }
+
+    /// The name of a function, without the parameter types that glslang appends.
+    pub fn function_name(&self, function: Id) -> Option<String> {
+        self.name(function, None)?.split('(').next().map(str::to_owned)
+    }
+
+    /// Where a global variable, a structure or one of its members is declared, if debug information says.
+    pub fn declared(&self, id: Id, member: Option<u32>) -> Option<Location> {
+        Some(self.debug_location(self.declaration(id, member)?, [7, 8, 9]))
+    }
+
+    fn declaration(&self, id: Id, member: Option<u32>) -> Option<Inst<'m>> {
+        let at = self.declarations.get_or_init(|| declarations::find(self.module)).get(&(id, member))?;
+        Some(self.module.inst(*at))
+    }
+
+    /// The location in a debug instruction that has its source, line and column at these positions.
+    fn debug_location(&self, inst: Inst<'_>, [source, line, column]: [usize; 3]) -> Location {
+        let constant = |at| self.module.operand(inst, at).filter(|it| it.is(Op::Constant)).map_or(0, |it| it.word(3));
+        let file = self.module.operand(inst, source).and_then(|source| self.string(source.id(5)));
+        self.location(file, constant(line), constant(column))
+    }
+
+    fn location(&self, file: Option<String>, line: u32, column: u32) -> Location {
         let text = file.as_ref().and_then(|file| self.text.get_or_init(|| self.read_text()).line(file, line));
-        let name = position.scope.and_then(|scope| self.scope_name(scope)).or_else(|| module.name(function));
         Location {
             file: file.filter(|file| !file.is_empty()),
             line: (line != 0).then_some(line),
             column: (column != 0).then_some(column),
             text: text.map(str::to_owned),
-            // glslang appends the parameter types, after a parenthesis.
-            function: name.and_then(|name| name.split('(').next().map(str::to_owned)),
+            function: None,
         }
     }
 
@@ -87,7 +115,7 @@ impl<'m> DebugInfo<'m> {
         let mut scope = self.module.definition(scope)?;
         loop {
             match debug_op(self.module, scope)? {
-                DebugOp::DebugFunction => return self.string(scope.id(5)),
+                DebugOp::DebugFunction => return self.string(scope.id(5))?.split('(').next().map(str::to_owned),
                 DebugOp::DebugLexicalBlock => scope = self.module.operand(scope, 8)?,
                 _ => return None,
             }
@@ -116,7 +144,7 @@ impl<'m> DebugInfo<'m> {
     }
 }
 
-fn debug_op(module: &Module, inst: Inst<'_>) -> Option<DebugOp> {
+pub(crate) fn debug_op(module: &Module, inst: Inst<'_>) -> Option<DebugOp> {
     let (set, number) = module.extended(inst)?;
     DebugOp::from_u32(number).filter(|_| set.starts_with("NonSemantic.Shader.DebugInfo."))
 }

@@ -13,7 +13,7 @@ pub(crate) struct Shape {
     pub has_result: bool,
     /// The fewest words that the instruction can have, its first included.
     pub min_words: u8,
-    operands: &'static [LogicalOperand],
+    pub operands: &'static [LogicalOperand],
 }
 
 static SHAPES: LazyLock<Vec<Option<Shape>>> = LazyLock::new(|| {

@@ -6,7 +6,7 @@ use crate::{Constants, Id, Module, Type};
 
 /// A type at some place in a block. A matrix takes its layout from the member that holds it, so the type alone does
 /// not say where its parts are.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// The type.
     pub ty: Id,
@@ -27,6 +27,21 @@ impl Layout {
     /// The layout of a variable's own type.
     pub fn of(ty: Id) -> Self {
         Self { ty, matrix_stride: None, row_major: false }
+    }
+
+    /// The bytes between the columns of the matrices in it, or between their rows if they are row-major.
+    pub fn matrix_stride(self) -> Option<u32> {
+        self.matrix_stride
+    }
+
+    /// Whether the matrices in it are stored row by row.
+    pub fn is_row_major(self) -> bool {
+        self.row_major
+    }
+
+    /// Steps to each member in turn, if this is a structure.
+    pub fn members(self, module: &Module, constants: &Constants<'_>) -> impl Iterator<Item = Step> {
+        (0..).map_while(move |member| self.member(module, constants, member))
     }
 
     /// Steps to a member, if this is a structure that has it.
@@ -71,27 +86,39 @@ impl Layout {
     /// The bytes from the start of the value to the end of its last part. Padding after that is not counted, since
     /// an access does not touch it.
     pub fn extent(self, module: &Module, constants: &Constants<'_>) -> Option<u32> {
+        self.measure(module, constants, false)
+    }
+
+    /// The least that [`extent`](Self::extent) can be: a run-time array counts as empty, and an array of unknown
+    /// length as one element.
+    pub fn least_extent(self, module: &Module, constants: &Constants<'_>) -> Option<u32> {
+        self.measure(module, constants, true)
+    }
+
+    fn measure(self, module: &Module, constants: &Constants<'_>, least: bool) -> Option<u32> {
         let count = match module.ty(self.ty) {
-            Type::Struct { members } => {
+            Type::RuntimeArray { .. } | Type::Struct { members: [] } if least => return Some(0),
+            Type::Struct { .. } => {
                 // Members do not overlap, so the one that starts last ends last.
-                let steps = (0..members.len() as u32).map(|member| self.member(module, constants, member));
-                let last = steps.flatten().max_by_key(|step| step.bytes)?;
-                return last.bytes?.checked_add(last.inner.extent(module, constants)?);
+                let last = self.members(module, constants).max_by_key(|step| step.bytes)?;
+                return last.bytes?.checked_add(last.inner.measure(module, constants, least)?);
             }
             Type::Vector { count, .. } | Type::Matrix { count, .. } => count,
-            Type::Array { length: count, .. } | Type::LongVector { count, .. } => by_id(constants, Some(count.0))?,
+            Type::Array { length: count, .. } | Type::LongVector { count, .. } => {
+                constants.word(count).or(least.then_some(1))?
+            }
             _ => return scalar_size(module, self.ty),
         };
         let step = self.element(module, constants)?;
-        count.checked_sub(1)?.checked_mul(step.bytes?)?.checked_add(step.inner.extent(module, constants)?)
+        count.checked_sub(1)?.checked_mul(step.bytes?)?.checked_add(step.inner.measure(module, constants, least)?)
     }
 }
 
 fn by_id(constants: &Constants<'_>, id: Option<u32>) -> Option<u32> {
-    constants.get(Id(id?))?.try_into().ok()
+    constants.word(Id(id?))
 }
 
-fn scalar_size(module: &Module, ty: Id) -> Option<u32> {
+pub(crate) fn scalar_size(module: &Module, ty: Id) -> Option<u32> {
     match module.ty(ty) {
         Type::Int { width, .. } | Type::Float { width, .. } => Some(width / 8),
         Type::Pointer { .. } => Some(8),

@@ -5,18 +5,22 @@
 //!
 //! - [`Module`]: definitions, [`Function`]s, [`EntryPoint`]s, [`Type`]s, names and [`Decorated`] values.
 //! - [`Constants`]: the values of constants under a [`Specialization`].
-//! - [`Layout`]: byte offsets and sizes inside blocks.
-//! - [`DebugInfo`]: source files, lines and function names.
+//! - [`Layout`]: byte offsets and sizes inside blocks. [`Aligner`]: the alignments that Vulkan asks of them.
+//! - [`DebugInfo`]: source files, lines and names.
+//! - [`Disassembler`]: instructions as text.
 //! - [`Builder`] and [`FunctionWriter`]: the only way to edit.
 //!
 //! Reading checks what it takes to use a module without panicking or looping. It is no validator.
 
 #![forbid(unsafe_code)]
 
+mod alignment;
 mod builder;
 mod constants;
 mod debug_info;
+mod declarations;
 mod decorations;
+mod disassemble;
 mod function_writer;
 mod grammar;
 mod id;
@@ -27,10 +31,12 @@ mod read;
 mod source_text;
 mod types;
 
+pub use alignment::{Aligner, Alignment};
 pub use builder::{Builder, Section};
 pub use constants::{Constants, Specialization, mask, sign_extend};
 pub use debug_info::{DebugInfo, Location, Position};
 pub use decorations::Decorated;
+pub use disassemble::Disassembler;
 pub use function_writer::FunctionWriter;
 pub use id::{BlockId, Id, InstId};
 pub use instruction::{Inst, encode};

@@ -179,6 +179,11 @@ impl Module {
         self.capabilities.contains(&(capability as u32))
     }
 
+    /// The numbers of the capabilities that it declares.
+    pub fn capabilities(&self) -> &[u32] {
+        &self.capabilities
+    }
+
     /// The extensions that it declares.
     pub fn extensions(&self) -> &[String] {
         &self.extensions
@@ -232,6 +237,12 @@ impl Module {
     /// Its functions, in order.
     pub fn functions(&self) -> &[Function] {
         &self.functions
+    }
+
+    /// The function that holds an instruction.
+    pub fn function_at(&self, at: InstId) -> Option<&Function> {
+        let function = self.functions.get(self.functions.partition_point(|function| function.span.end <= at))?;
+        function.span.contains(&at).then_some(function)
     }
 
     /// The function with this id.

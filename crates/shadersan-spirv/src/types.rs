@@ -120,7 +120,28 @@ impl Module {
 
     /// Whether a type is an array, of a fixed length or not.
     pub fn is_array(&self, ty: Id) -> bool {
-        matches!(self.ty(ty), Type::Array { .. } | Type::RuntimeArray { .. })
+        self.element(ty).is_some()
+    }
+
+    /// The element of an array type.
+    pub fn element(&self, ty: Id) -> Option<Id> {
+        match self.ty(ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        }
+    }
+
+    /// What is left of a type inside all its arrays.
+    pub fn innermost(&self, ty: Id) -> Id {
+        self.element(ty).map_or(ty, |element| self.innermost(element))
+    }
+
+    /// The members of a structure type. Any other type has none.
+    pub fn members(&self, ty: Id) -> &[Id] {
+        match self.ty(ty) {
+            Type::Struct { members } => members,
+            _ => &[],
+        }
     }
 
     /// How many arrays of descriptors a variable nests. Anything else has none.
@@ -136,11 +157,7 @@ impl Module {
         {
             return 0;
         }
-        let element = |ty: &Id| match self.ty(*ty) {
-            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-            _ => None,
-        };
-        std::iter::successors(self.data_type(variable), element).skip(1).count()
+        std::iter::successors(self.data_type(variable), |&ty| self.element(ty)).skip(1).count()
     }
 
     /// A scalar type or a vector's component type, with the number of components.

@@ -1,16 +1,18 @@
 //! Resources: what descriptors hold.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
 use shadersan_analysis::ImageType;
-use shadersan_spirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
+use shadersan_spirv::spirv::{BuiltIn, Decoration, Dim, ImageFormat, Op, StorageClass};
 use shadersan_spirv::{Id, Layout, Type};
 
-use super::{Scalar, Usage};
+use super::usage::{Effects, Origin, Usage, View};
+use super::{Scalar, Tensor};
 use crate::context::{Context, Variable};
 
-/// A variable that descriptors fill.
+/// A variable that descriptors fill, or one type of descriptor that is taken from a heap.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Resource {
@@ -20,6 +22,9 @@ pub struct Resource {
     /// Its binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
+    /// Its heap, if it has no set and binding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heap: Option<Heap>,
     /// What kind of descriptor it takes.
     pub descriptor_type: DescriptorType,
     /// How many descriptors it has, unless it is a run-time array or its length is unknown.
@@ -37,6 +42,12 @@ pub struct Resource {
     pub id: u32,
     /// Whether an entry point uses it.
     pub used: bool,
+    /// What the entry points do with it, all together.
+    #[serde(flatten)]
+    pub access: Access,
+    /// For a buffer, the id of its [`Block`](super::Block).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<u32>,
     /// For a buffer, its bytes up to the end of its last member, or to the start of its run-time array.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<u32>,
@@ -49,6 +60,64 @@ pub struct Resource {
     /// For an input attachment, its index in the subpass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_attachment_index: Option<u32>,
+    /// For a tensor, its shape and formats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tensor: Option<Tensor>,
+    #[serde(skip)]
+    origin: Origin,
+}
+
+/// A descriptor heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are Vulkan's")]
+pub enum Heap {
+    Resource,
+    Sampler,
+}
+
+/// What is done with a resource. A query of its size is neither a read nor a write.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Access {
+    /// Whether it is read.
+    pub read: bool,
+    /// Whether it is written.
+    pub written: bool,
+    /// Whether a read or a write is atomic.
+    pub atomic: bool,
+    /// For an image or a sampler, the ways in which it is used.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub image_uses: Vec<ImageUse>,
+    /// For an image, the separate samplers that it is used with, by their positions among the module's resources.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub samplers: Vec<usize>,
+}
+
+/// An operation on an image, or one of its options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are SPIR-V's")]
+pub enum ImageUse {
+    Sample,
+    Gather,
+    Fetch,
+    Query,
+    Compare,
+    Projection,
+    ImplicitLod,
+    Bias,
+    Lod,
+    Gradient,
+    MinLod,
+    Offset,
+    Sparse,
+}
+
+impl fmt::Display for ImageUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// A `VkDescriptorType`. A shader cannot tell dynamic buffers or inline blocks from plain buffers.
@@ -113,7 +182,7 @@ impl fmt::Display for DescriptorType {
 
 impl DescriptorType {
     /// The descriptor that holds one value of a type in a storage class.
-    pub(crate) fn of(context: &Context<'_>, class: StorageClass, ty: Option<Id>) -> Option<Self> {
+    fn of(context: &Context<'_>, class: StorageClass, ty: Option<Id>) -> Option<Self> {
         let module = context.module;
         match class {
             StorageClass::StorageBuffer => return Some(Self::StorageBuffer),
@@ -163,42 +232,81 @@ impl Image {
     }
 }
 
-/// The bytes of a block before its run-time array or in all, and that array's stride.
-pub(super) fn block_size(context: &Context<'_>, block: Id) -> (Option<u32>, Option<u32>) {
-    let (Context { module, constants, .. }, layout) = (context, Layout::of(block));
-    let last =
-        context.members(block).len().checked_sub(1).and_then(|last| layout.member(module, constants, last as u32));
-    match last {
-        Some(last) if matches!(module.ty(last.inner.ty), Type::RuntimeArray { .. }) => {
-            (last.bytes, last.inner.element(module, constants).and_then(|element| element.bytes))
-        }
-        _ => (layout.extent(module, constants), None),
-    }
-}
-
-pub(super) fn all(context: &Context<'_>, usages: &[Usage]) -> Vec<Resource> {
-    let module = context.module;
-    let describe = |&Variable { id, class, ty }: &Variable| {
-        let one = ty.map(|ty| context.innermost(ty));
+impl Resource {
+    fn of(context: &Context<'_>, origin: Origin, class: StorageClass, ty: Option<Id>) -> Option<Self> {
+        let (module, id) = (context.module, origin.id);
+        let one = ty.map(|ty| module.innermost(ty));
         let descriptor_type = DescriptorType::of(context, class, one)?;
-        let (size, stride) = one.map_or((None, None), |one| block_size(context, one));
-        Some(Resource {
+        let block = one.filter(|&one| matches!(module.ty(one), Type::Struct { .. }));
+        let last = block.and_then(|block| context.members_by_offset(block).pop()).map(|(_, last)| last.inner);
+        let tail = last.filter(|last| matches!(module.ty(last.ty), Type::RuntimeArray { .. }));
+        let heap = Heap::of(context, id);
+        Some(Self {
             set: module.decoration(id, Decoration::DescriptorSet),
             binding: module.decoration(id, Decoration::Binding),
+            heap,
             descriptor_type,
-            count: ty.map_or(Some(1), |ty| context.count(ty)),
-            runtime_array: ty.is_some_and(|ty| matches!(module.ty(ty), Type::RuntimeArray { .. })),
+            count: ty.map_or(Some(1), |ty| context.count(ty)).filter(|_| heap.is_none()),
+            runtime_array: heap.is_some() || ty.is_some_and(|ty| matches!(module.ty(ty), Type::RuntimeArray { .. })),
             name: context.variable_name(id),
             type_name: one.map_or("void".into(), |one| context.type_name(one)),
             id: id.0,
-            used: usages.iter().any(|usage| usage.variables.contains(&id)),
-            size,
-            stride,
+            used: false,
+            access: Access::default(),
+            block: block.map(|block| block.0),
+            size: block.and_then(|block| Layout::of(block).least_extent(module, &context.constants)),
+            stride: tail.and_then(|tail| tail.element(module, &context.constants)?.bytes),
             image: one.and_then(|one| Image::of(context, one)),
             input_attachment_index: module.decoration(id, Decoration::InputAttachmentIndex),
+            tensor: one.and_then(|one| Tensor::of(context, one)),
+            origin,
         })
-    };
-    let mut resources: Vec<_> = context.variables.iter().filter_map(describe).collect();
-    resources.sort_by_key(|resource| (resource.set, resource.binding));
+    }
+
+    /// What is done with it, if it is used at all. `all` are the module's resources.
+    pub(super) fn access_in(&self, usage: &Usage, all: &[Self]) -> Option<Access> {
+        let effects = usage.effects.get(&self.origin);
+        if effects.is_none() && (self.heap.is_some() || !usage.variables.contains(&self.origin.id)) {
+            return None;
+        }
+        let Effects { read, written, atomic, image_uses, samplers } = effects.cloned().unwrap_or_default();
+        let position = |sampler| all.iter().position(|resource| resource.origin == sampler);
+        let samplers: BTreeSet<_> = samplers.into_iter().filter_map(position).collect();
+        Some(Access {
+            read,
+            written,
+            atomic,
+            image_uses: Vec::from_iter(image_uses),
+            samplers: Vec::from_iter(samplers),
+        })
+    }
+}
+
+impl Heap {
+    pub(super) fn of(context: &Context<'_>, variable: Id) -> Option<Self> {
+        match BuiltIn::from_u32(context.module.decoration(variable, Decoration::BuiltIn)?)? {
+            BuiltIn::ResourceHeapEXT => Some(Self::Resource),
+            BuiltIn::SamplerHeapEXT => Some(Self::Sampler),
+            _ => None,
+        }
+    }
+}
+
+/// `usage` is that of the whole module.
+pub(super) fn all(context: &Context<'_>, usage: &Usage) -> Vec<Resource> {
+    let declared = context.variables.iter().filter_map(|&Variable { id, class, ty }| {
+        Resource::of(context, Origin { id, view: View::Whole }, class, ty).filter(|resource| resource.heap.is_none())
+    });
+    let from_heaps = usage.effects.keys().filter_map(|&origin| match origin.view {
+        View::Descriptor(class, ty) => Resource::of(context, origin, class, ty),
+        _ => None,
+    });
+    let mut resources: Vec<_> = declared.chain(from_heaps).collect();
+    resources.sort_by_key(|resource| (resource.heap.is_some(), resource.set, resource.binding));
+    for at in 0..resources.len() {
+        if let Some(access) = resources[at].access_in(usage, &resources) {
+            (resources[at].used, resources[at].access) = (true, access);
+        }
+    }
     resources
 }

@@ -1,0 +1,109 @@
+//! The bytes of explicitly laid out structures.
+
+use serde::Serialize;
+use shadersan_spirv::spirv::{Decoration, Op};
+use shadersan_spirv::{Id, Layout, Step, Type};
+
+use crate::context::Context;
+
+/// A structure with offsets: a block, or a structure inside one.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Block {
+    /// The type's id.
+    pub id: u32,
+    /// The type's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The bytes up to the end of its last member, or to the start of its run-time array.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u32>,
+    /// Its members, in the order of their offsets.
+    pub members: Vec<Member>,
+}
+
+/// One member of a [`Block`]. A figure that only the device or the pipeline knows is left out.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its position in the declaration.
+    pub index: u32,
+    /// Its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Its type, as GLSL writes it.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// Where it starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u32>,
+    /// The bytes from there to the end of its last scalar.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u32>,
+    /// The unused bytes between its end and the next member.
+    pub padding: u32,
+    /// For an array, the stride of each dimension, outermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub array_strides: Vec<u32>,
+    /// For matrices, the bytes between their columns, or between their rows if they are row-major.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matrix_stride: Option<u32>,
+    /// Whether it holds matrices that are stored row by row.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub row_major: bool,
+    /// The id of the [`Block`] that it is, is an array of, or points to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<u32>,
+}
+
+impl Block {
+    pub(super) fn all(context: &Context<'_>) -> Vec<Self> {
+        let structures = context.module.globals().filter(|inst| inst.is(Op::TypeStruct)).map(|inst| inst.id(1));
+        structures.filter(|&ty| has_offsets(context, ty)).map(|ty| Self::of(context, ty)).collect()
+    }
+
+    pub(crate) fn of(context: &Context<'_>, ty: Id) -> Self {
+        let members = context.members_by_offset(ty).into_iter();
+        let mut members: Vec<_> = members.map(|(index, step)| Member::of(context, ty, index, step)).collect();
+        for at in 1..members.len() {
+            let gap = || members[at].offset?.checked_sub(members[at - 1].end()?);
+            members[at - 1].padding = gap().unwrap_or(0);
+        }
+        let size = Layout::of(ty).least_extent(context.module, &context.constants);
+        Self { id: ty.0, name: context.name(ty, None), size, members }
+    }
+}
+
+impl Member {
+    fn of(context: &Context<'_>, structure: Id, index: u32, Step { inner, bytes }: Step) -> Self {
+        let Context { module, constants, .. } = context;
+        let step_in = |outer: Layout| outer.element(module, constants).filter(|_| module.is_array(outer.ty));
+        let levels = std::iter::successors(step_in(inner), |step| step_in(step.inner));
+        let innermost = module.innermost(inner.ty);
+        let (is_matrix, block) = match module.ty(innermost) {
+            Type::Pointer { pointee, .. } => (false, pointee),
+            ty => (matches!(ty, Type::Matrix { .. }), Some(innermost)),
+        };
+        Self {
+            index,
+            name: context.name(structure, Some(index)),
+            type_name: context.type_name(inner.ty),
+            offset: bytes,
+            size: inner.extent(module, constants),
+            padding: 0,
+            array_strides: levels.map_while(|step| step.bytes).collect(),
+            matrix_stride: inner.matrix_stride().filter(|_| is_matrix),
+            row_major: is_matrix && inner.is_row_major(),
+            block: block.filter(|&block| has_offsets(context, block)).map(|block| block.0),
+        }
+    }
+
+    /// The byte after its last.
+    pub fn end(&self) -> Option<u32> {
+        self.offset?.checked_add(self.size?)
+    }
+}
+
+fn has_offsets(context: &Context<'_>, ty: Id) -> bool {
+    context.has(ty, Some(0), Decoration::Offset) || context.has(ty, Some(0), Decoration::OffsetIdEXT)
+}
