@@ -4,8 +4,8 @@ use shadersan_analysis::{Kind, Reason, Verdict, analyze};
 use shadersan_benches::{FAMILIES, options};
 use shadersan_spirv::Module;
 
-/// Half of what musl gives a thread. An unoptimized build needs more.
-const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 64 << 10 };
+/// What musl gives a thread. An unoptimized build needs more.
+const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 128 << 10 };
 
 /// The reasons of the sites in fixed arrays.
 fn reasons(words: Vec<u32>) -> Vec<Reason> {

@@ -19,6 +19,7 @@ fn producer(module: &Module) -> String {
         14 => "DXC".to_owned(),
         28 => "naga".to_owned(),
         40 => "Slang".to_owned(),
+        0 => "unnamed".to_owned(),
         other => format!("tool {other}"),
     }
 }

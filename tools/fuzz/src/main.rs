@@ -12,6 +12,8 @@ mod generate;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -20,6 +22,9 @@ use serde_json::Value;
 /// How many shaders share a run of the compilers, and how many a process.
 const BATCH: u64 = 10;
 const CHUNK: u64 = 250;
+
+/// How long one shader may take. A driver's compiler can stall on a loop whose constants are hostile.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Runs random shaders under `shadersan run --audit`, and fails if a proven site is hit.
 #[derive(Parser)]
@@ -54,7 +59,17 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     if worker {
-        device::run(seeds, |probes| println!("{probes}"))?;
+        let (progress, watched) = mpsc::channel();
+        std::thread::spawn(move || {
+            let end = std::iter::repeat_with(|| watched.recv_timeout(PATIENCE)).find_map(Result::err);
+            if end == Some(RecvTimeoutError::Timeout) {
+                std::process::abort();
+            }
+        });
+        device::run(seeds, |probes| {
+            println!("{probes}");
+            _ = progress.send(());
+        })?;
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -88,7 +103,7 @@ fn main() -> Result<ExitCode> {
         if finished.len() as u64 != count {
             let (status, log) = (output.status, String::from_utf8_lossy(&output.stderr));
             ensure!(status.code().is_none_or(|code| code > 128), "seed {next} ended with {status}:\n{log}");
-            println!("seed {next} crashed with {status}");
+            println!("seed {next} crashed or stalled, with {status}");
             (next, crashes) = (next + 1, crashes + 1);
         }
         println!("{shaders} shaders, {probes} proven probes, {hits} hits, {crashes} crashes");
