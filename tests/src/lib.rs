@@ -1,4 +1,4 @@
-//! A small Vulkan host on which shadersan is tested.
+//! What shadersan's own device tests add to the host of `shadersan-test`.
 //!
 //! ```no_run
 //! use shadersan_tests::{Gpu, Shader, check};
@@ -12,33 +12,20 @@
 //! ```
 //!
 //! [`check`] and [`Run`] execute a closure in a child process under `shadersan run`, with the Khronos validation layer
-//! beneath. A [`Shader`] says on its own lines what must be found. [`Gpu`] makes Vulkan objects that destroy
-//! themselves, and dereferences to the `ash` device for everything else.
+//! beneath. A [`Shader`] says on its own lines what must be found. A run whose [`Needs`] the device
+//! cannot meet is skipped.
 
-#![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
-
-mod buffer;
-mod commands;
-mod descriptor;
 mod expectation;
-mod gpu;
-mod graphics;
-mod image;
-mod pipeline;
-mod rays;
 mod report;
 mod run;
 mod shader;
 
-pub use ash::{self, vk};
-pub use buffer::Buffer;
-pub use commands::Commands;
-pub use descriptor::{Binding, Set};
-pub use gpu::{Gpu, Needs, Owned};
-pub use graphics::{Graphics, Target};
-pub use image::{Image, Shape};
-pub use pipeline::{Program, Stages};
-pub use rays::Scene;
 pub use report::Report;
 pub use run::{Run, check, is_fixed, pick, shadersan, skip};
 pub use shader::Shader;
+pub use shadersan_test::host::{
+    Binding, Buffer, Commands, Gpu, Image, Needs, Owned, Program, Scene, Set, Shape, Stages, Target, ash, vk,
+};
+
+/// The state of a graphics pipeline made of these tests' shaders.
+pub type Graphics<'a> = shadersan_test::host::Graphics<'a, Shader>;

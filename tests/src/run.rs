@@ -6,11 +6,13 @@
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use serde::de::DeserializeOwned;
+use shadersan_test::host::Unavailable;
 
 use crate::Report;
 
@@ -148,7 +150,10 @@ impl Run {
             None => self.spawn(),
             Some(folder) => {
                 lines(&folder.join("reports")).into_iter().nth(REPORTS.with_borrow(Vec::len)).unwrap_or_else(|| {
-                    program();
+                    if let Err(panic) = catch_unwind(AssertUnwindSafe(program)) {
+                        Unavailable::of_panic(&*panic).inspect(|cause| skip(&cause.to_string()));
+                        resume_unwind(panic);
+                    }
                     tell_parent("finished", "");
                     std::process::exit(0)
                 })

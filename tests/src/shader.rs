@@ -8,6 +8,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use ash::vk;
+use shadersan_test::host::Code;
 
 use crate::expectation::Expectation;
 use crate::run::{is_fixed, tell_parent};
@@ -33,10 +34,11 @@ pub struct Shader {
     target: String,
     debug_flag: &'static str,
     is_optimized: bool,
-    pub(crate) stage: vk::ShaderStageFlags,
-    pub(crate) entry_point: CString,
-    pub(crate) constants: Vec<(u32, u32)>,
+    stage: vk::ShaderStageFlags,
+    entry_point: CString,
+    constants: Vec<(u32, Vec<u8>)>,
     words: OnceLock<Vec<u32>>,
+    code: OnceLock<Code>,
 }
 
 const STAGES: [(&str, vk::ShaderStageFlags); 14] = [
@@ -80,44 +82,49 @@ impl Shader {
             entry_point: c"main".to_owned(),
             constants: Vec::new(),
             words: OnceLock::new(),
+            code: OnceLock::new(),
         }
     }
 
     /// Defines a macro: `NAME` or `NAME=VALUE`.
     pub fn define(mut self, definition: &str) -> Self {
         self.defines.push(definition.to_owned());
-        Self { words: OnceLock::new(), ..self }
+        self.uncompiled()
     }
 
     /// Compiles for another environment than `vulkan1.2`.
     pub fn target(self, target: &str) -> Self {
-        Self { target: target.to_owned(), words: OnceLock::new(), ..self }
+        Self { target: target.to_owned(), ..self.uncompiled() }
     }
 
     /// Gives glslang another flag than `-g`, such as `-gVS` or `-g0`.
     pub fn debug_flag(self, debug_flag: &'static str) -> Self {
-        Self { debug_flag, words: OnceLock::new(), ..self }
+        Self { debug_flag, ..self.uncompiled() }
     }
 
     /// Passes the module through `spirv-opt -O`, which leaves phis where glslang has variables.
     pub fn optimized(self) -> Self {
-        Self { is_optimized: true, words: OnceLock::new(), ..self }
+        Self { is_optimized: true, ..self.uncompiled() }
     }
 
     /// Uses another entry point than `main`.
     pub fn entry_point(self, name: &str, stage: vk::ShaderStageFlags) -> Self {
-        Self { entry_point: CString::new(name).unwrap(), stage, ..self }
+        Self { entry_point: CString::new(name).unwrap(), stage, code: OnceLock::new(), ..self }
     }
 
     /// Sets a 32-bit specialization constant.
     pub fn specialize(mut self, id: u32, value: u32) -> Self {
-        self.constants.push((id, value));
-        self
+        self.constants.push((id, value.to_ne_bytes().into()));
+        Self { code: OnceLock::new(), ..self }
     }
 
     /// The SPIR-V. Once it has been asked for, the run must meet this shader's expectations.
     pub fn words(&self) -> &[u32] {
         self.words.get_or_init(|| self.compile())
+    }
+
+    fn uncompiled(self) -> Self {
+        Self { words: OnceLock::new(), code: OnceLock::new(), ..self }
     }
 
     fn compile(&self) -> Vec<u32> {
@@ -129,25 +136,19 @@ impl Shader {
             Expectation::all(build, &self.name, &self.text, if is_assembly { ";" } else { "//" }, &defined);
         expectations.iter().for_each(|it| tell_parent("expectations", &serde_json::to_string(it).unwrap()));
 
-        let mut command = Command::new(if is_assembly { "spirv-as" } else { "glslang" });
-        let text = if is_assembly {
-            self.assembly(&expectations, &defined)
+        let words = if is_assembly {
+            run_tool("spirv-as", &["--target-env", &self.target], self.assembly(&expectations, &defined).as_bytes())
         } else {
-            command.args([
-                "-V",
-                self.debug_flag,
-                &format!("-DPICK(faulty,fixed)=({})", crate::pick("faulty", "fixed")),
-            ]);
-            command.args(self.defines.iter().map(|definition| format!("-D{definition}")));
-            self.text.clone()
+            let pick = format!("PICK(faulty,fixed)=({})", crate::pick("faulty", "fixed"));
+            let options = shadersan_compile::Options {
+                defines: [pick].into_iter().chain(self.defines.clone()).collect(),
+                target: self.target.clone(),
+                debug_flag: self.debug_flag.to_owned(),
+                ..Default::default()
+            };
+            options.text(self.name.as_ref(), &self.text).unwrap_or_else(|error| panic!("{error}")).words().to_vec()
         };
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join(&self.name), text).unwrap();
-        run_tool(command.args(["--target-env", &self.target, "-o", "out.spv", &self.name]).current_dir(&folder));
-        if self.is_optimized {
-            run_tool(Command::new("spirv-opt").args(["-O", "-o", "out.spv", "out.spv"]).current_dir(&folder));
-        }
-        bytemuck::pod_collect_to_vec(&fs::read(folder.path().join("out.spv")).unwrap())
+        if self.is_optimized { run_tool("spirv-opt", &["-O"], bytemuck::cast_slice(&words)) } else { words }
     }
 
     /// The lines that apply, with an `OpLine` for each that has an expectation.
@@ -171,7 +172,23 @@ impl Shader {
     }
 }
 
-fn run_tool(command: &mut Command) {
-    let output = command.output().unwrap_or_else(|error| panic!("{}: {error}", command.get_program().display()));
+impl AsRef<Code> for Shader {
+    fn as_ref(&self) -> &Code {
+        self.code.get_or_init(|| Code {
+            words: self.words().to_vec(),
+            stage: self.stage,
+            entry_point: self.entry_point.clone(),
+            constants: self.constants.clone(),
+        })
+    }
+}
+
+/// The module that one of SPIRV-Tools makes of `input`.
+fn run_tool(tool: &str, flags: &[&str], input: &[u8]) -> Vec<u32> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in"), input).unwrap();
+    let output = Command::new(tool).args(flags).args(["-o", "out", "in"]).current_dir(&folder).output();
+    let output = output.unwrap_or_else(|error| panic!("{tool}: {error}"));
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    bytemuck::pod_collect_to_vec(&fs::read(folder.path().join("out")).unwrap())
 }

@@ -39,13 +39,14 @@ impl Gpu {
 
     /// Any buffer. Its contents are not yet defined.
     pub fn buffer_from(&self, info: &vk::BufferCreateInfo<'_>) -> Buffer<'_> {
-        let handle = self.own(unsafe { self.create_buffer(info, None) }.unwrap(), ash::Device::destroy_buffer);
+        let handle =
+            self.own(unsafe { self.create_buffer(info, None) }.expect("vkCreateBuffer"), ash::Device::destroy_buffer);
         let memory = self.allocate(
             unsafe { self.get_buffer_memory_requirements(*handle) },
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT,
             info.usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS),
         );
-        unsafe { self.bind_buffer_memory(*handle, *memory, 0) }.unwrap();
+        unsafe { self.bind_buffer_memory(*handle, *memory, 0) }.expect("vkBindBufferMemory");
         Buffer { handle, memory, size: info.size, gpu: self }
     }
 }
@@ -53,7 +54,8 @@ impl Gpu {
 impl<'g> Buffer<'g> {
     /// Lends the buffer's bytes.
     pub fn map<R>(&self, visit: impl FnOnce(&mut [u8]) -> R) -> R {
-        let start = unsafe { self.gpu.map_memory(*self.memory, 0, vk::WHOLE_SIZE, Default::default()) }.unwrap();
+        let start =
+            unsafe { self.gpu.map_memory(*self.memory, 0, vk::WHOLE_SIZE, Default::default()) }.expect("vkMapMemory");
         // SAFETY: the memory holds the buffer from byte 0, and stays mapped until the visit is over.
         let result = visit(unsafe { std::slice::from_raw_parts_mut(start.cast(), self.size as usize) });
         unsafe { self.gpu.unmap_memory(*self.memory) };
@@ -89,6 +91,9 @@ impl<'g> Buffer<'g> {
     /// A view for [`Binding::texels`].
     pub fn view(&self, format: vk::Format, offset: u64, range: u64) -> Owned<'g, vk::BufferView> {
         let info = vk::BufferViewCreateInfo::default().buffer(*self.handle).format(format).offset(offset).range(range);
-        self.gpu.own(unsafe { self.gpu.create_buffer_view(&info, None) }.unwrap(), ash::Device::destroy_buffer_view)
+        self.gpu.own(
+            unsafe { self.gpu.create_buffer_view(&info, None) }.expect("vkCreateBufferView"),
+            ash::Device::destroy_buffer_view,
+        )
     }
 }

@@ -18,10 +18,16 @@ impl Gpu {
     pub fn commands(&self, level: vk::CommandBufferLevel) -> Commands<'_> {
         let info = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
         let info = info.queue_family_index(self.family);
-        let pool =
-            self.own(unsafe { self.create_command_pool(&info, None) }.unwrap(), ash::Device::destroy_command_pool);
+        let pool = self.own(
+            unsafe { self.create_command_pool(&info, None) }.expect("vkCreateCommandPool"),
+            ash::Device::destroy_command_pool,
+        );
         let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).level(level).command_buffer_count(1);
-        Commands { handle: unsafe { self.allocate_command_buffers(&info) }.unwrap()[0], pool, gpu: self }
+        Commands {
+            handle: unsafe { self.allocate_command_buffers(&info) }.expect("vkAllocateCommandBuffers")[0],
+            pool,
+            gpu: self,
+        }
     }
 
     /// A primary command buffer that ends with a [`barrier`](Self::barrier).
@@ -51,27 +57,30 @@ impl Gpu {
 
     /// An unsignalled fence.
     pub fn fence(&self) -> Owned<'_, vk::Fence> {
-        self.own(unsafe { self.create_fence(&Default::default(), None) }.unwrap(), ash::Device::destroy_fence)
+        self.own(
+            unsafe { self.create_fence(&Default::default(), None) }.expect("vkCreateFence"),
+            ash::Device::destroy_fence,
+        )
     }
 
     /// Submits one batch, and does not wait.
     pub fn submit(&self, commands: &[vk::CommandBuffer], fence: vk::Fence) {
         unsafe { self.queue_submit(*self.queue(), &[vk::SubmitInfo::default().command_buffers(commands)], fence) }
-            .unwrap();
+            .expect("vkQueueSubmit");
     }
 
     /// Waits for a fence.
     pub fn wait(&self, fence: vk::Fence) {
-        unsafe { self.wait_for_fences(&[fence], true, u64::MAX) }.unwrap();
+        unsafe { self.wait_for_fences(&[fence], true, u64::MAX) }.expect("vkWaitForFences");
     }
 }
 
 impl Commands<'_> {
     /// Records afresh, and adds nothing.
     pub fn record(&self, begin: &vk::CommandBufferBeginInfo<'_>, record: impl FnOnce(vk::CommandBuffer)) {
-        unsafe { self.gpu.begin_command_buffer(self.handle, begin) }.unwrap();
+        unsafe { self.gpu.begin_command_buffer(self.handle, begin) }.expect("vkBeginCommandBuffer");
         record(self.handle);
-        unsafe { self.gpu.end_command_buffer(self.handle) }.unwrap();
+        unsafe { self.gpu.end_command_buffer(self.handle) }.expect("vkEndCommandBuffer");
     }
 
     /// Submits and waits.

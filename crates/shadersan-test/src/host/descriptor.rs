@@ -173,7 +173,7 @@ impl Gpu {
         if binding_flags.iter().any(|flags| !flags.is_empty()) {
             info = info.push_next(&mut chained);
         }
-        let layout = unsafe { self.create_descriptor_set_layout(&info, None) }.unwrap();
+        let layout = unsafe { self.create_descriptor_set_layout(&info, None) }.expect("vkCreateDescriptorSetLayout");
         self.own(layout, ash::Device::destroy_descriptor_set_layout)
     }
 
@@ -198,7 +198,7 @@ impl Gpu {
         if blocks > 0 {
             info = info.push_next(&mut inline);
         }
-        let pool = unsafe { self.create_descriptor_pool(&info, None) }.unwrap();
+        let pool = unsafe { self.create_descriptor_pool(&info, None) }.expect("vkCreateDescriptorPool");
         let pool = self.own(pool, ash::Device::destroy_descriptor_pool);
 
         let mut info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(*pool).set_layouts(from_ref(&layout));
@@ -209,7 +209,7 @@ impl Gpu {
         if variable.is_some() {
             info = info.push_next(&mut chained);
         }
-        let handle = unsafe { self.allocate_descriptor_sets(&info) }.unwrap()[0];
+        let handle = unsafe { self.allocate_descriptor_sets(&info) }.expect("vkAllocateDescriptorSets")[0];
         let set = Set { handle, pool, layout, gpu: self };
         numbered(bindings).for_each(|(number, binding)| set.write(number, 0, binding));
         set

@@ -173,7 +173,7 @@ impl Gpu {
         let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
         let info = if has_address { info.push_next(&mut flags) } else { info };
-        self.own(unsafe { self.allocate_memory(&info, None) }.unwrap(), ash::Device::free_memory)
+        self.own(unsafe { self.allocate_memory(&info, None) }.expect("vkAllocateMemory"), ash::Device::free_memory)
     }
 }
 

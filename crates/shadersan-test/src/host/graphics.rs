@@ -109,20 +109,23 @@ impl Gpu {
             .color_attachments(&references[..1])
             .depth_stencil_attachment(&references[1])];
         let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
-        let pass = self.own(unsafe { self.create_render_pass(&info, None) }.unwrap(), ash::Device::destroy_render_pass);
+        let pass = self.own(
+            unsafe { self.create_render_pass(&info, None) }.expect("vkCreateRenderPass"),
+            ash::Device::destroy_render_pass,
+        );
 
         let ([width, height, _], views) = (shape.size, [*color.view, *depth.view]);
         let info = vk::FramebufferCreateInfo::default().render_pass(*pass).attachments(&views);
         let framebuffer =
             unsafe { self.create_framebuffer(&info.width(width).height(height).layers(shape.layers), None) };
-        let framebuffer = self.own(framebuffer.unwrap(), ash::Device::destroy_framebuffer);
+        let framebuffer = self.own(framebuffer.expect("vkCreateFramebuffer"), ash::Device::destroy_framebuffer);
         Target { framebuffer, pass, color, depth, area: vk::Extent2D { width, height }.into(), gpu: self }
     }
 
     /// Any graphics pipeline.
     pub fn graphics_pipeline_from(&self, info: vk::GraphicsPipelineCreateInfo<'_>) -> Owned<'_, vk::Pipeline> {
         let pipelines = unsafe { self.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
-        self.own(pipelines.unwrap()[0], ash::Device::destroy_pipeline)
+        self.own(pipelines.expect("the driver makes the pipeline")[0], ash::Device::destroy_pipeline)
     }
 
     /// Draws once into 2 by 2 pixels of `R32_UINT`, and gives them.

@@ -123,9 +123,10 @@ impl Gpu {
             .array_layers(shape.layers)
             .samples(vk::SampleCountFlags::from_raw(shape.samples))
             .usage(shape.usage | TRANSFERS);
-        let handle = self.own(unsafe { self.create_image(&info, None) }.unwrap(), ash::Device::destroy_image);
+        let handle =
+            self.own(unsafe { self.create_image(&info, None) }.expect("vkCreateImage"), ash::Device::destroy_image);
         let memory = self.allocate(unsafe { self.get_image_memory_requirements(*handle) }, Default::default(), false);
-        unsafe { self.bind_image_memory(*handle, *memory, 0) }.unwrap();
+        unsafe { self.bind_image_memory(*handle, *memory, 0) }.expect("vkBindImageMemory");
         self.execute(|commands| {
             let barrier = vk::ImageMemoryBarrier::default().image(*handle).subresource_range(shape.whole());
             let (barrier, all) = (barrier.new_layout(vk::ImageLayout::GENERAL), vk::PipelineStageFlags::ALL_COMMANDS);
@@ -141,7 +142,7 @@ impl Gpu {
 
     /// Any sampler.
     pub fn sampler_from(&self, info: &vk::SamplerCreateInfo<'_>) -> Owned<'_, vk::Sampler> {
-        self.own(unsafe { self.create_sampler(info, None) }.unwrap(), ash::Device::destroy_sampler)
+        self.own(unsafe { self.create_sampler(info, None) }.expect("vkCreateSampler"), ash::Device::destroy_sampler)
     }
 
     fn view(
@@ -152,7 +153,7 @@ impl Gpu {
         part: vk::ImageSubresourceRange,
     ) -> Owned<'_, vk::ImageView> {
         let info = vk::ImageViewCreateInfo::default().image(image).view_type(ty).format(shape.format);
-        let view = unsafe { self.create_image_view(&info.subresource_range(part), None) }.unwrap();
+        let view = unsafe { self.create_image_view(&info.subresource_range(part), None) }.expect("vkCreateImageView");
         self.own(view, ash::Device::destroy_image_view)
     }
 }

@@ -80,7 +80,7 @@ impl Gpu {
         let module = |shader: &&Code| {
             let module =
                 unsafe { self.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&shader.words), None) };
-            self.own(module.unwrap(), ash::Device::destroy_shader_module)
+            self.own(module.expect("vkCreateShaderModule"), ash::Device::destroy_shader_module)
         };
         Stages { modules: shaders.iter().map(module).collect(), shaders }
     }
@@ -94,7 +94,10 @@ impl Gpu {
 
     /// Any layout.
     pub fn layout_from(&self, info: &vk::PipelineLayoutCreateInfo<'_>) -> Owned<'_, vk::PipelineLayout> {
-        self.own(unsafe { self.create_pipeline_layout(info, None) }.unwrap(), ash::Device::destroy_pipeline_layout)
+        self.own(
+            unsafe { self.create_pipeline_layout(info, None) }.expect("vkCreatePipelineLayout"),
+            ash::Device::destroy_pipeline_layout,
+        )
     }
 
     /// A compute pipeline. Its module is destroyed at once.
@@ -107,7 +110,7 @@ impl Gpu {
     /// Any compute pipeline.
     pub fn compute_pipeline_from(&self, info: vk::ComputePipelineCreateInfo<'_>) -> Owned<'_, vk::Pipeline> {
         let pipelines = unsafe { self.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
-        self.own(pipelines.unwrap()[0], ash::Device::destroy_pipeline)
+        self.own(pipelines.expect("the driver makes the pipeline")[0], ash::Device::destroy_pipeline)
     }
 
     /// A program round the pipeline that `make` builds for the layout that it is given.

@@ -70,7 +70,8 @@ impl Gpu {
         let storage = self.buffer_with(&vec![0_u8; sizes.acceleration_structure_size as usize], usage);
         let info =
             vk::AccelerationStructureCreateInfoKHR::default().ty(level).buffer(*storage.handle).size(storage.size);
-        let structure = unsafe { extension.create_acceleration_structure(&info, None) }.unwrap();
+        let structure =
+            unsafe { extension.create_acceleration_structure(&info, None) }.expect("vkCreateAccelerationStructureKHR");
 
         const SCRATCH_ALIGNMENT: u64 = 256;
         let scratch = self.addressed_buffer(&vec![0_u8; (sizes.build_scratch_size + SCRATCH_ALIGNMENT) as usize]);
