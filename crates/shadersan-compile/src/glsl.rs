@@ -22,7 +22,10 @@ pub(crate) fn compile_file(options: &Options, file: &Path) -> Result<Module, Err
 /// Compiles a copy of the text, and gives the module the file's name.
 pub(crate) fn compile_text(options: &Options, file: &Path, text: &str) -> Result<Module, Error> {
     let folder = tempfile::tempdir()?;
-    let copy = folder.path().join("source");
+    // glslang looks for an include beside the copy first. From this deep, a path that starts with `..` finds nothing.
+    let nest = folder.path().join("_/".repeat(16));
+    std::fs::create_dir_all(&nest)?;
+    let copy = nest.join("source");
     std::fs::write(&copy, text)?;
     let module = compile(options, file, &copy)?;
     let mut name = file.to_string_lossy().into_owned().into_bytes();

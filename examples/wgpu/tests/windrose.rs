@@ -17,7 +17,10 @@ fn hidden_faults_are_warnings_with_lines_and_keep_their_results() {
         return;
     }
     let (status, stdout, report) = run(&["--strict"], &[]);
-    let faults = [("warning[buffer-bounds]", "`degrees[360]`", "let point = nearest_point(degrees[id.x]);")];
+    let faults = [
+        ("warning[buffer-bounds]", "`degrees[360]`", "let point = nearest_point(degrees[id.x]);"),
+        ("warning[clamped-index]", "`share[8]`", "atomicAdd(&share[point], 1u);"),
+    ];
     for (kind, witness, code) in faults {
         let line = SHADER.lines().position(|line| line.contains(code)).unwrap() + 1;
         let facts = [kind, witness, code, &format!("windrose.wgsl:{line}:")];
