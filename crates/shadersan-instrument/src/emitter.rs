@@ -50,6 +50,10 @@ impl<'a> Collected<'a> {
 /// A value that is the same throughout an invocation, and so is computed once, at the start of the function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Invariant {
+    /// The stage's entry of `Context::records`.
+    Records,
+    /// `Context::command`.
+    Command,
     Table {
         set: u32,
     },

@@ -1,12 +1,12 @@
 //! The function that writes a fault to its site's record. Each entry point has its own.
 //!
 //! ```glsl
-//! void report(uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
-//!     Record record = context.records[SLOT].record[site];
+//! void report(Records records, uint command, uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
+//!     Record record = records.record[site];
 //!     uint earlier = atomicAdd(record.count, 1);
 //!     if (earlier == 0 || reaches_limit(earlier)) {
-//!         record = Record(index, bound, context.command, element, invocation, index_high, details);
-//!         (earlier == 0 ? context.records[SLOT].faulted : record.saturated) = 1;
+//!         record = Record(index, bound, command, element, invocation, index_high, details);
+//!         (earlier == 0 ? records.faulted : record.saturated) = 1;
 //!     }
 //! }
 //! ```
@@ -24,6 +24,7 @@ use shadersan_spirv::spirv::{Capability, GroupOperation, MemoryModel, Op, Scope}
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
 use crate::context::Channel;
+use crate::emitter::{Emitter, Invariant};
 use crate::interface::Interface;
 use crate::loops::do_while;
 use crate::{Options, Stage, invocation, record_slot};
@@ -94,6 +95,20 @@ fn subgroup_step(code: &mut FunctionWriter<'_, '_>, site: Id) -> Id {
     code.word(Op::Select, &[is_speaker, all, own])
 }
 
+impl Emitter<'_, '_, '_> {
+    /// The address of the records and the number of the command. They are read at the function's start: lavapipe may
+    /// run a cold branch with no lane active, and a uniform load there goes through a null address.
+    pub(crate) fn destination(&mut self) -> [Id; 2] {
+        let slot = offset_of!(Context, records) + record_slot(self.plan.stage) * size_of::<u64>();
+        let records = self.invariant(Invariant::Records, |this| this.channel.address_at(&mut this.code, slot));
+        let command = self.invariant(Invariant::Command, |this| {
+            let context = this.channel.slot.load(&mut this.code);
+            this.channel.views.words.load_at(&mut this.code, context, offset_of!(Context, command))
+        });
+        [records, command]
+    }
+}
+
 pub(crate) struct Reporter {
     function: Id,
 }
@@ -116,10 +131,10 @@ impl Reporter {
         let [zero, one] = [0, 1].map(|value| builder.uint(value));
         let (relaxed, uint) = (zero, builder.uint_type(32));
 
-        let (mut code, [site, index, bound, element, index_high, details @ ..]) =
-            FunctionWriter::create(builder, [uint; 1 + Facts::WORDS]);
-        let slot = offset_of!(Context, records) + record_slot(stage) * size_of::<u64>();
-        let records = channel.address_at(&mut code, slot);
+        let mut parameters = [uint; 3 + Facts::WORDS];
+        parameters[0] = builder.words_type(2);
+        let (mut code, [records, command, site, index, bound, element, index_high, details @ ..]) =
+            FunctionWriter::create(builder, parameters);
         let records = key.map_or(records, |key| look_up(&mut code, channel, records, key));
         let word = |code: &mut FunctionWriter<'_, '_>, offset| code.builder.uint(views.writable_words.index(offset));
         let (stride, header) = (word(&mut code, size_of::<Record>()), word(&mut code, size_of::<Header>()));
@@ -137,8 +152,6 @@ impl Reporter {
             let later = code.word(Op::BitwiseAnd, &[later, below_limit]);
             let is_first = code.test(Op::ULessThanEqual, &[later, step]);
             code.selection(is_first, true, |code| {
-                let context = channel.slot.load(code);
-                let command = views.words.load_at(code, context, offset_of!(Context, command));
                 let invocation = invocation::load(code, stage, interface);
                 let is_fresh = code.test(Op::IEqual, &[earlier, zero]);
                 let (faulted, saturated) =
@@ -177,9 +190,16 @@ impl Reporter {
     }
 
     /// `facts` are in the order of [`Facts::to_array`].
-    pub(crate) fn call(&self, code: &mut FunctionWriter<'_, '_>, site: Id, facts: [Id; Facts::WORDS]) {
+    pub(crate) fn call(
+        &self,
+        code: &mut FunctionWriter<'_, '_>,
+        [records, command]: [Id; 2],
+        site: Id,
+        facts: [Id; Facts::WORDS],
+    ) {
         let void = code.builder.void_type();
-        let operands: Vec<_> = [self.function, site].into_iter().chain(facts).map(|id| id.0).collect();
+        let operands: Vec<_> =
+            [self.function, records, command, site].into_iter().chain(facts).map(|id| id.0).collect();
         code.value(Op::FunctionCall, void, &operands);
     }
 }

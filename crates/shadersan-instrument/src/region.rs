@@ -87,8 +87,10 @@ impl Emitter<'_, '_, '_> {
                 continue;
             };
             let first = self.uint(checks[0].site);
+            let destination = self.destination();
             if let ([check], &[reported]) = (checks, reported.as_slice()) {
-                self.code.selection(reported, true, |code| reporter.call(code, first, check.facts.to_array()));
+                self.code
+                    .selection(reported, true, |code| reporter.call(code, destination, first, check.facts.to_array()));
                 continue;
             }
             self.code.selection(any, true, |code| {
@@ -122,7 +124,7 @@ impl Emitter<'_, '_, '_> {
                     let below = code.word(Op::ISub, &[lowest, one]);
                     let position = code.word(Op::BitCount, &[below]);
                     let site = code.word(Op::IAdd, &[first, position]);
-                    reporter.call(code, site, facts);
+                    reporter.call(code, destination, site, facts);
                     let rest = code.word(Op::BitwiseXor, &[failed, lowest]);
                     (rest, code.test(Op::INotEqual, &[rest, zero]))
                 });

@@ -200,7 +200,10 @@ fn rewrite_entry<'m>(
             invariants: Default::default(),
             numbering: Default::default(),
         };
-        finder.iter().filter(|_| plan.id == entry_point.function).for_each(|finder| finder.start(&mut emitter.code));
+        finder
+            .iter()
+            .filter(|_| plan.id == entry_point.function)
+            .for_each(|finder| finder.start(&mut emitter.code, channel));
         let last = only_return(module, function).filter(|_| !outermost.contains(&plan.id));
         let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers);
         handovers.insert(plan.id, unreported);

@@ -5,7 +5,7 @@
 use std::mem::offset_of;
 
 use shadersan_abi::Context;
-use shadersan_abi::address::{Map, NODE_BITS};
+use shadersan_abi::address::NODE_BITS;
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
@@ -78,13 +78,13 @@ pub(super) fn map_field(code: &mut FunctionWriter<'_, '_>, channel: &Channel, fi
     channel.views.addresses.load_at(code, map, field)
 }
 
-/// Writes `void find(uint low, uint high)`. It stores the span that holds the address in `result`, or zeros.
-pub(super) fn write(builder: &mut Builder<'_>, channel: &Channel, result: Id) -> Id {
+/// Writes `void find(uint low, uint high)`, which reads the root entry from the variable `root`. It stores the span that holds the address in `result`, or zeros.
+pub(super) fn write(builder: &mut Builder<'_>, channel: &Channel, root: Id, result: Id) -> Id {
     let [zero, one, half, in_half, tag_bits, address_bits] =
         [0, 1, 32, 31, (1 << NODE_BITS) - 1, u32::MAX << NODE_BITS].map(|it| builder.uint(it));
     let (uint, pair) = (builder.uint_type(32), builder.words_type(2));
     let (mut code, address) = FunctionWriter::create(builder, [uint; 2]);
-    let root = map_field(&mut code, channel, offset_of!(Map, root));
+    let root = code.value(Op::Load, pair, &[root.0]);
     let leaf = do_while(&mut code, pair, root, |code, entry| {
         let [low, high] = words(code, entry);
         let tag = code.word(Op::BitwiseAnd, &[low, tag_bits]);

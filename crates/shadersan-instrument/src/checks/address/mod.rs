@@ -43,7 +43,8 @@ type PushedPlace = SmallVec<[Id; 4]>;
 /// What the functions of one entry point share to judge addresses.
 pub(crate) struct Finder {
     find: Id,
-    /// The private variable that `find` writes.
+    /// The private variables that `find` reads and writes.
+    root: Id,
     result: Id,
     /// For each root in the push constants: one instruction that reads it, and the variable that holds its span.
     pushed: Vec<(PushedPlace, Id, Id)>,
@@ -100,9 +101,10 @@ impl Finder {
             .filter_map(|it| Some((it.root, address_test(it, options).filter(|it| it.size.is_some())?)))
             .peekable();
         tests.peek()?;
-        let result = interface.private(builder, 4);
+        let (root, result) = (interface.private(builder, 2), interface.private(builder, 4));
         let (pushed, windows, reaches) = Default::default();
-        let mut finder = Self { find: lookup::write(builder, channel, result), result, pushed, windows, reaches };
+        let mut finder =
+            Self { find: lookup::write(builder, channel, root, result), root, result, pushed, windows, reaches };
         let mut variables = Vec::new();
         for (root, test) in tests {
             if let (true, Some(offset), Some(Size::Known(size))) = (test.is_constant, test.offset, test.size) {
@@ -130,10 +132,12 @@ impl Finder {
         code.value(Op::Load, quad, &[self.result.0])
     }
 
-    /// Looks up the roots in the push constants, at the start of the entry point's function.
-    pub(crate) fn start(&self, code: &mut FunctionWriter<'_, '_>) {
+    /// Reads the root of the map and looks up the roots in the push constants, at the start of the entry point's function.
+    pub(crate) fn start(&self, code: &mut FunctionWriter<'_, '_>, channel: &Channel) {
         let (module, pair) = (code.module(), code.builder.words_type(2));
         let was_in_prologue = code.write_prologue(true);
+        let root = lookup::map_field(code, channel, offset_of!(Map, root));
+        code.emit(Op::Store, &[self.root.0, root.0]);
         for (load, variable) in
             self.pushed.iter().filter_map(|&(_, root, variable)| Some((load_of(module, root)?, variable)))
         {
