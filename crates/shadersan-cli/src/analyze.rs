@@ -1,17 +1,16 @@
 //! `shadersan analyze`.
 
 use std::fmt::Write as _;
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
 use shadersan_analysis::{Describer, Kind, Options, Place, Tally, Verdict, analyze};
-use shadersan_runtime::report::{location, printable};
+use shadersan_report::{location, printable};
 use shadersan_spirv::Specialization;
 
-use crate::{BAD_INPUT, complain, input, output};
+use crate::{input, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -19,29 +18,11 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
     /// Give specialization constants their defaults, or these values and the rest their defaults
-    #[arg(long, value_name = "defaults|ID=VALUE,...", value_parser = specialization)]
+    #[arg(long, value_name = "defaults|ID=VALUE,...")]
     specialize: Option<Specialization>,
     /// SPIR-V, WGSL or GLSL
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-}
-
-fn specialization(list: &str) -> Result<Specialization, String> {
-    let pair = |item: &str| {
-        let (id, value) = item.split_once('=')?;
-        let value = match value.trim() {
-            "true" => 1,
-            "false" => 0,
-            text => match text.strip_prefix("0x") {
-                Some(digits) => u64::from_str_radix(digits, 16).ok()?,
-                None => text.parse().or_else(|_| text.parse().map(i64::cast_unsigned)).ok()?,
-            },
-        };
-        Some((id.trim().parse().ok()?, value))
-    };
-    let items = list.split(',').filter(|item| item.trim() != "defaults");
-    let values = items.map(|item| pair(item).ok_or(format!("`{item}` is not ID=VALUE with an integer or a boolean")));
-    Ok(Specialization { values: values.collect::<Result<_, _>>()?, defaults: true })
 }
 
 #[derive(Serialize)]
@@ -74,18 +55,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         let lines: Vec<_> = lines.collect();
         if arguments.json { output::json_lines(&lines) } else { text(file, lines) }
     });
-    let mut status = ExitCode::SUCCESS;
-    for result in results {
-        match result.map(|text| std::io::stdout().write_all(text.as_bytes())) {
-            Ok(Err(error)) if error.kind() == ErrorKind::BrokenPipe => break,
-            Ok(written) => written?,
-            Err(error) => {
-                complain(&error);
-                status = BAD_INPUT.into();
-            }
-        }
-    }
-    Ok(status)
+    output::print_each(results)
 }
 
 /// Each line of source that has sites, followed by their verdicts.

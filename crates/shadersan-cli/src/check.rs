@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use shadersan_reflect::{LayoutFeatures, Options, PipelineShader, check, check_pipeline};
-use shadersan_report::{Finding, render};
+use shadersan_report::{Finding, Overrides, Triage, render};
 use shadersan_spirv::Specialization;
 
-use crate::reflect::print_each;
+use crate::control::Control;
 use crate::{input, output};
 
 #[derive(clap::Args)]
@@ -44,12 +44,11 @@ pub(crate) struct Arguments {
     /// Do not take the files as the stages of one pipeline
     #[arg(long)]
     separate: bool,
-    /// Fail on warnings and notices too
-    #[arg(long)]
-    strict: bool,
     /// SPIR-V, WGSL or GLSL
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    control: Control,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, clap::ValueEnum)]
@@ -94,6 +93,9 @@ impl Arguments {
         if self.json {
             return output::json_lines(&[Line { input, finding }]);
         }
+        if finding.is_silenced() {
+            return Ok(String::new());
+        }
         if finding.place.line.is_none() || finding.place.file.as_deref() != Some(input) {
             finding.notes.insert(0, format!("in {input}"));
         }
@@ -104,6 +106,7 @@ impl Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let settings = arguments.control.settings(Overrides::default())?;
     let (options, compares) = (arguments.options(), !arguments.separate && arguments.files.len() > 1);
     let names: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
     let results = input::for_each(&arguments.files, |file, module| {
@@ -122,9 +125,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         findings[at].iter_mut().for_each(|findings| findings.push(finding.clone()));
     }
 
-    let fails = findings.iter().flatten().flatten().any(|finding| finding.fails(arguments.strict));
+    let mut triage = Triage::new(&settings);
+    findings.iter_mut().flatten().flatten().for_each(|finding| triage.judge(finding));
+    arguments.control.accept(findings.iter_mut().flatten().flatten())?;
+    let fails = findings.iter().flatten().flatten().any(|finding| finding.fails(settings.strict));
     let texts = findings.into_iter().zip(&names);
-    let status = print_each(
+    let status = output::print_each(
         texts.map(|(findings, name)| findings?.into_iter().map(|finding| arguments.show(name, finding)).collect()),
     )?;
     Ok(if fails && status == ExitCode::SUCCESS { ExitCode::FAILURE } else { status })

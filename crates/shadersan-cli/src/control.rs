@@ -1,4 +1,4 @@
-//! The flags that `run` and `report` share: which findings count.
+//! The flags that `run`, `check` and `report` share: which findings count.
 
 use std::path::PathBuf;
 
@@ -42,10 +42,12 @@ impl Control {
     }
 
     /// Writes the baseline, if one was asked for, and marks the findings that it holds.
-    pub(crate) fn accept(&self, findings: &mut [Finding]) -> Result<()> {
+    pub(crate) fn accept<'a>(&self, findings: impl IntoIterator<Item = &'a mut Finding>) -> Result<()> {
         let Some(path) = &self.write_baseline else { return Ok(()) };
-        Staged::new(path, Baseline::of(findings).to_toml()?.into_bytes())?.commit()?;
-        findings.iter_mut().for_each(|finding| finding.baseline = Baseline::can_hold(finding));
+        let findings: Vec<_> = findings.into_iter().collect();
+        let all: Vec<_> = findings.iter().map(|finding| Finding::clone(finding)).collect();
+        Staged::new(path, Baseline::of(&all).to_toml()?.into_bytes())?.commit()?;
+        findings.into_iter().for_each(|finding| finding.baseline = Baseline::can_hold(finding));
         Ok(())
     }
 }

@@ -4,10 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use tempfile::TempPath;
+
+use crate::{BAD_INPUT, complain};
 
 /// Contents that are ready to take a file's place.
 pub(crate) struct Staged {
@@ -88,4 +91,20 @@ fn cannot_write(path: &Path) -> String {
 
 pub(crate) fn json_lines<T: Serialize>(items: &[T]) -> Result<String> {
     items.iter().map(|item| Ok(serde_json::to_string(item)? + "\n")).collect()
+}
+
+/// Prints each file's text, or its error. Bad input decides the status.
+pub(crate) fn print_each(results: impl IntoIterator<Item = Result<String>>) -> Result<ExitCode> {
+    let mut status = ExitCode::SUCCESS;
+    for result in results {
+        match result.map(|text| std::io::stdout().write_all(text.as_bytes())) {
+            Ok(Err(error)) if error.kind() == ErrorKind::BrokenPipe => break,
+            Ok(written) => written?,
+            Err(error) => {
+                complain(&error);
+                status = BAD_INPUT.into();
+            }
+        }
+    }
+    Ok(status)
 }

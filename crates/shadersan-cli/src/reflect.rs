@@ -1,6 +1,5 @@
 //! `shadersan reflect`.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,7 +9,7 @@ use shadersan_reflect::{Reflection, reflect};
 use shadersan_report::{printable, printable_lines};
 use shadersan_spirv::{Disassembler, Specialization};
 
-use crate::{BAD_INPUT, complain, input, output};
+use crate::{input, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -50,21 +49,5 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         let disassembly = disassembly.map(|text| format!("\n{}\n", printable_lines(&text))).unwrap_or_default();
         Ok(format!("{gap}{}: module {hash}\n{reflection}{disassembly}", printable(&input)))
     });
-    print_each(results)
-}
-
-/// Prints each file's text, or its error. Bad input decides the status.
-pub(crate) fn print_each(results: impl IntoIterator<Item = Result<String>>) -> Result<ExitCode> {
-    let mut status = ExitCode::SUCCESS;
-    for result in results {
-        match result.map(|text| std::io::stdout().write_all(text.as_bytes())) {
-            Ok(Err(error)) if error.kind() == ErrorKind::BrokenPipe => break,
-            Ok(written) => written?,
-            Err(error) => {
-                complain(&error);
-                status = BAD_INPUT.into();
-            }
-        }
-    }
-    Ok(status)
+    output::print_each(results)
 }

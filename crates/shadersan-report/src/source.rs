@@ -53,10 +53,9 @@ impl Sources {
 fn numbered(name: &str, text: &str) -> Vec<SourceLine> {
     let (mut next, mut is_here) = (1_u32, true);
     let line = |text: &str| {
-        let operands = text.trim_start().strip_prefix('#').and_then(|rest| rest.trim_start().strip_prefix("line"));
-        let number = match operands.and_then(|it| Some((it.split_whitespace().next()?.parse().ok()?, it))) {
-            Some((number, operands)) => {
-                (next, is_here) = (number, operands.split('"').nth(1).map_or(is_here, |file| file == name));
+        let number = match shadersan_spirv::line_directive(text) {
+            Some((number, file)) => {
+                (next, is_here) = (number, file.map_or(is_here, |file| file == name));
                 None
             }
             None => {

@@ -43,5 +43,6 @@ pub use instruction::{Inst, encode};
 pub use layout::{Layout, Step};
 pub use module::{Block, ByteOrder, EntryPoint, Function, Module};
 pub use read::ReadError;
+pub use source_text::line_directive;
 pub use spirv;
 pub use types::Type;

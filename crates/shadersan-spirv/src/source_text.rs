@@ -31,7 +31,8 @@ impl SourceText {
     }
 }
 
-fn line_directive(line: &str) -> Option<(u32, Option<&str>)> {
+/// The number and the file that a `#line` directive gives the next line.
+pub fn line_directive(line: &str) -> Option<(u32, Option<&str>)> {
     let operands = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("line")?;
     Some((operands.split_whitespace().next()?.parse().ok()?, operands.split('"').nth(1)))
 }

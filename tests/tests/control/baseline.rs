@@ -54,7 +54,6 @@ fn it_survives_edits_elsewhere_but_not_a_copy_of_its_line() {
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "`wrap` does nothing without debug assertions")]
 fn the_wrapper_reads_the_baseline_that_the_configuration_names() {
     let folder = Folder::new();
     folder.write("ci/known.toml", BASELINE);

@@ -10,7 +10,6 @@ fn it_stops_at_the_first_error_and_says_where_the_command_was_recorded() {
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "`wrap` does nothing without debug assertions")]
 fn the_wrapper_stops_too_but_not_for_what_is_suppressed() {
     let folder = Folder::new();
     let config = folder.write("shadersan.toml", "stop = true\n[[suppress]]\nfile = 'first.*'\nreason = 'known'");

@@ -49,7 +49,6 @@ fn a_run_that_fails_by_itself_judges_no_suppression() {
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "`wrap` does nothing without debug assertions")]
 fn the_wrapper_finds_the_configuration_above_its_folder() {
     let report = Run::new().bare().report(|| {
         let folder = Folder::new();
@@ -65,7 +64,6 @@ fn the_wrapper_finds_the_configuration_above_its_folder() {
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "`wrap` does nothing without debug assertions")]
 fn a_mistake_in_the_settings_does_not_stop_a_program_or_its_checks() {
     let folder = Folder::new();
     let run = Run::new().bare().env("SHADERSAN_CONFIG", folder.write("bad.toml", "\nstrcit = true"));

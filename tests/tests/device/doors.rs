@@ -84,7 +84,6 @@ fn a_module_that_cannot_be_read_goes_to_the_driver_with_a_notice() {
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "`wrap` does nothing without debug assertions")]
 fn the_wrapper_needs_no_layer() {
     let report = Run::new().bare().report(|| {
         let gpu = wrapped().gpu();

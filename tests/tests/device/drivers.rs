@@ -1,8 +1,6 @@
 //! Drivers that are weaker or less kind than the one at hand. Functions of ours stand in for some of its commands,
 //! beneath the wrapper.
 
-#![cfg(debug_assertions)]
-
 use std::ffi::{CStr, c_char};
 use std::mem::transmute_copy;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
