@@ -52,6 +52,8 @@ pub(crate) struct Figures {
     pub memory_ratio: Option<f64>,
     pub each_run_milliseconds: Vec<f64>,
     pub findings: BTreeSet<String>,
+    /// The runs that crashed, and were made again.
+    pub crashes: u32,
 }
 
 /// The geometric means of a group. A tool with a gap in it has none.
@@ -183,6 +185,7 @@ fn figures(runs: &[Run], bare: &[Run]) -> Figures {
         peak_mib: memory(runs),
         memory_ratio: memory(runs).zip(memory(bare)).map(|(it, bare)| it / bare),
         each_run_milliseconds: runs.iter().map(|run| run.sample.milliseconds).collect(),
+        crashes: runs.iter().map(|run| run.crashes).sum(),
         findings: runs.iter().flat_map(|run| run.findings.clone()).collect(),
     }
 }

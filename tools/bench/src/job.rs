@@ -11,7 +11,7 @@ use shadersan_test::host::{Code, Gpu, Needs, ash, vk};
 use crate::workloads::{CANARY, WORKLOADS};
 
 const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/benchmark");
-const TIME_LIMIT: Duration = Duration::from_secs(60);
+pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(60);
 const REPETITIONS: usize = 3;
 
 /// What the process is asked to do.
@@ -46,7 +46,6 @@ impl Job {
     pub(crate) fn run(&self) -> Result<()> {
         thread::spawn(|| {
             thread::sleep(TIME_LIMIT);
-            eprintln!("no result after {TIME_LIMIT:?}");
             process::abort();
         });
         let workload = WORKLOADS.iter().chain([&CANARY]).find(|it| it.name == self.workload);

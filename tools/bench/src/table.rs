@@ -70,6 +70,9 @@ fn notes(comparison: &Comparison) -> String {
     let mut notes = BTreeMap::<_, Vec<_>>::new();
     for row in &comparison.workloads {
         for (&tool, cell) in &row.cells {
+            if cell.figures().is_some_and(|figures| figures.crashes > 0) {
+                notes.entry((tool, "some runs crashed, and were made again".to_owned())).or_default().push(row.name);
+            }
             let note = match cell {
                 Cell::Failed { failure } => format!("{} ({})", failure.what, failure.cause),
                 Cell::Measured(_) if !tool.is_gpuav() => continue,

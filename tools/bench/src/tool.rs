@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::job::{Job, Sample};
+use crate::job::{Job, Sample, TIME_LIMIT};
 use crate::workloads::{Group, Workload};
 
 pub(crate) const VALIDATION_LAYER: &str = "VK_LAYER_KHRONOS_validation";
@@ -19,6 +19,11 @@ pub(crate) const VALIDATION_LAYER: &str = "VK_LAYER_KHRONOS_validation";
 /// The layer's checks that are not GPU-AV's. The host asks for that of synchronization.
 const OTHER_VALIDATION: [&str; 5] =
     ["VALIDATE_CORE", "VALIDATE_SYNC", "THREAD_SAFETY", "STATELESS_PARAM", "OBJECT_LIFETIME"];
+
+/// On lavapipe, GPU-AV crashes in some runs of a workload and not in others.
+const GPUAV_RETRIES: u32 = 7;
+
+const CRASHED: &str = "crashed";
 
 /// Where drivers, and the tools, keep their caches.
 const CACHE_VARIABLES: [&str; 3] = ["XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH"];
@@ -64,6 +69,8 @@ pub(crate) struct Run {
     pub sample: Sample,
     /// The kinds, or GPU-AV's message ids.
     pub findings: BTreeSet<String>,
+    /// The attempts that crashed before this one.
+    pub crashes: u32,
 }
 
 /// Why a cell has no figure.
@@ -86,6 +93,16 @@ pub(crate) struct Launcher {
 impl Launcher {
     /// The outer error is this program's own, and ends the benchmark.
     pub(crate) fn launch(&self, tool: Tool, workload: &Workload) -> Result<Result<Run, Failure>> {
+        let mut crashes = 0;
+        loop {
+            match self.attempt(tool, workload)? {
+                Err(Failure { what: CRASHED, .. }) if tool.is_gpuav() && crashes < GPUAV_RETRIES => crashes += 1,
+                outcome => return Ok(outcome.map(|run| Run { crashes, ..run })),
+            }
+        }
+    }
+
+    fn attempt(&self, tool: Tool, workload: &Workload) -> Result<Result<Run, Failure>> {
         let scratch = tempfile::tempdir_in(&self.folder)?;
         let job = Job {
             workload: workload.name.to_owned(),
@@ -103,6 +120,9 @@ impl Launcher {
         let start = Instant::now();
         let output = command.output().with_context(|| format!("cannot run {}", command.get_program().display()))?;
         let whole = start.elapsed();
+        if whole >= TIME_LIMIT {
+            return Ok(Err(Failure { what: "timed out", cause: format!("no result after {TIME_LIMIT:?}") }));
+        }
         // `shadersan run` exits with 1 if it found an error.
         let (Some(0 | 1), Ok(answer)) = (output.status.code(), fs::read(&job.answer)) else {
             return Ok(Err(failure(&output)));
@@ -112,7 +132,7 @@ impl Launcher {
             sample.milliseconds = whole.as_secs_f64() * 1e3;
         }
         let findings = if tool.is_gpuav() { validation_errors(&output) } else { kinds(&log)? };
-        Ok(Ok(Run { sample, findings }))
+        Ok(Ok(Run { sample, findings, crashes: 0 }))
     }
 
     fn command(&self, tool: Tool, log: &Path) -> Command {
@@ -135,7 +155,7 @@ fn failure(output: &Output) -> Failure {
     let said = String::from_utf8_lossy(&output.stderr);
     let lines = said.lines().filter(|line| !line.is_empty()).take(3);
     let cause = [&*output.status.to_string()].into_iter().chain(lines).collect::<Vec<_>>().join("; ");
-    Failure { what: if has_crashed { "crashed" } else { "failed" }, cause }
+    Failure { what: if has_crashed { CRASHED } else { "failed" }, cause }
 }
 
 fn kinds(log: &Path) -> Result<BTreeSet<String>> {
