@@ -12,6 +12,8 @@
 #![forbid(unsafe_code)]
 
 pub mod address;
+pub mod messages;
+pub mod shadow;
 pub mod state;
 
 use bytemuck::{Pod, Zeroable};
@@ -43,6 +45,12 @@ pub struct Context {
     pub push_constants: u64,
     /// For a shader that uses device addresses, the address of an [`address::Map`].
     pub addresses: u64,
+    /// For a shader that needs it, the address of [`shadow::SCRATCH_BYTES`] that start as zero. Commands may share them.
+    pub scratch: u64,
+    /// For a shader that prints, the address of [`messages::BYTES`] that start as zero.
+    pub messages: u64,
+    /// One more than the vertices, and than the instances, that the vertex buffers hold. 0 sets no limit.
+    pub fetchable: [u32; 2],
 }
 
 /// What a set's table says about one binding.

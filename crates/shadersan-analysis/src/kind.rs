@@ -38,15 +38,30 @@ pub enum Kind {
     MeshOutput,
     /// A ray that Vulkan forbids.
     RayArgument,
+    /// A vertex or an instance past the end of its vertex buffer.
+    VertexFetch,
+    /// An assertion of the shader's own that failed.
+    Assertion,
+    /// A shader's output. Only messages that are lost make a finding.
+    Printf,
     /// Operands for which an operation is not defined.
     UndefinedOp,
     /// A NaN or an infinity that is written to an output, an image or a buffer.
     NonFinite,
+    /// Two invocations that touch the same shared memory, one writing, with no barrier between.
+    SharedRace,
+    /// A read of shared memory that nothing wrote.
+    SharedUninit,
+    /// A descriptor index that differs within a subgroup, and is not marked so.
+    #[serde(rename = "nonuniform")]
+    NonUniform,
+    /// A loop that passes the limit on its steps.
+    RunawayLoop,
 }
 
 impl Kind {
-    /// Every kind that is built.
-    pub const ALL: [Self; 16] = [
+    /// Every kind.
+    pub const ALL: [Self; 23] = [
         Self::DescriptorIndex,
         Self::ArrayBounds,
         Self::BufferBounds,
@@ -61,8 +76,15 @@ impl Kind {
         Self::ClampedIndex,
         Self::MeshOutput,
         Self::RayArgument,
+        Self::VertexFetch,
+        Self::Assertion,
+        Self::Printf,
         Self::UndefinedOp,
         Self::NonFinite,
+        Self::SharedRace,
+        Self::SharedUninit,
+        Self::NonUniform,
+        Self::RunawayLoop,
     ];
 
     /// The kinds that one test of a descriptor's state tells apart.
@@ -95,6 +117,13 @@ impl Kind {
             Self::RayArgument => "ray-argument",
             Self::UndefinedOp => "undefined-op",
             Self::NonFinite => "non-finite",
+            Self::VertexFetch => "vertex-fetch",
+            Self::Assertion => "assertion",
+            Self::Printf => "printf",
+            Self::SharedRace => "shared-race",
+            Self::SharedUninit => "shared-uninit",
+            Self::NonUniform => "nonuniform",
+            Self::RunawayLoop => "runaway-loop",
         }
     }
 }
@@ -104,9 +133,6 @@ impl fmt::Display for Kind {
         f.write_str(self.name())
     }
 }
-
-/// Names that are set aside for kinds not built yet. A list may hold them, and they select nothing.
-const RESERVED: [&str; 5] = ["vertex-fetch", "shared-race", "shared-uninit", "nonuniform", "runaway-loop"];
 
 /// A set of kinds. As text, it is kinds, `default` or `all`, with commas between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,12 +173,8 @@ impl FromStr for Checks {
                 Some(kind) => kinds.push(kind),
                 None if name == "all" => kinds.extend(Kind::ALL),
                 None if name == "default" => kinds.extend(Kind::ALL.into_iter().filter(|kind| kind.is_default())),
-                None if RESERVED.contains(&name) => {}
                 None => return Err(format!("there is no check named `{name}`; choose from default,all,{known}")),
             }
-        }
-        if kinds.is_empty() {
-            return Err(format!("none of these checks is built yet; choose from default,all,{known}"));
         }
         Ok(kinds.into_iter().collect())
     }

@@ -1,14 +1,15 @@
 //! The result of the analysis, and the walk that makes it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
 use smallvec::SmallVec;
 
-use crate::checks::{CheckList, Deriver, Merges, has_clamps};
+use crate::checks::{CheckList, Deriver, Merges, fetch, has_clamps};
 use crate::origin::{self, Path};
 use crate::prove::prove;
-use crate::{Check, Index, Merge, Operation, Options, Stage, Use, access, calls};
+use crate::{Check, Index, Kind, Merge, Operation, Options, SharedMemory, Stage, Use, access, calls};
 
 /// Why a module cannot be handled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,6 +48,8 @@ pub struct Plan<'m> {
     pub module: Cow<'m, Module>,
     /// The functions that can be reached. Each belongs to one entry point.
     pub functions: Vec<FunctionPlan>,
+    /// By the index of an entry point, its use of shared memory, if that is checked.
+    pub shared: BTreeMap<usize, SharedMemory>,
 }
 
 /// The accesses of one function.
@@ -134,25 +137,43 @@ pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Er
     let constants = Constants::new(&module, &options.specialization);
 
     let mut functions = Vec::with_capacity(reached.functions.len());
+    let mut all_shared = BTreeMap::new();
     for (entry, stage) in stages {
         let first = functions.len();
-        for &(id, _) in reached.functions.iter().filter(|&&(_, owner)| owner == entry) {
-            let function = module.function(id).filter(|function| !function.blocks.is_empty());
-            let function = function.ok_or(Error::Unsupported("it uses a function that it only declares"))?;
+        let own = reached.functions.iter().filter(|&&(_, owner)| owner == entry);
+        let own: Option<Vec<_>> = own.map(|&(id, _)| module.function(id).filter(|it| !it.blocks.is_empty())).collect();
+        let own = own.ok_or(Error::Unsupported("it uses a function that it only declares"))?;
+        let shared = match [Kind::SharedRace, Kind::SharedUninit].iter().any(|&kind| options.checks.contains(kind)) {
+            true => SharedMemory::new(&module, &constants, &own)?,
+            false => SharedMemory::default(),
+        };
+        for &function @ &Function { id, .. } in &own {
             let (entry_point, merges) = (module.entry_points()[entry].function, Merges::default());
-            let deriver =
-                Deriver { module: &module, constants: &constants, options, stage, entry_point, has_clamps, merges };
+            let deriver = Deriver {
+                module: &module,
+                constants: &constants,
+                options,
+                stage,
+                entry_point,
+                has_clamps,
+                shared: &shared,
+                merges,
+            };
             let mut accesses = find_accesses(&deriver, function)?;
+            if id == entry_point && stage == Stage::Vertex && options.checks.contains(Kind::VertexFetch) {
+                accesses.splice(..0, fetch::access(&module, &constants, &own));
+            }
             for access in &mut accesses {
                 access.word = reached.origins.get(&access.at).unwrap_or(&access.at).0;
             }
             functions.push(FunctionPlan { id, entry, stage, accesses, merges: deriver.merges.into_vec() });
         }
+        all_shared.insert(entry, shared);
         prove(&module, &constants, options, &mut functions[first..])?;
     }
     let accesses = functions.iter_mut().flat_map(|function| &mut function.accesses);
     accesses.flat_map(|access| &mut access.checks).for_each(Check::settle);
-    Ok(Plan { module, functions })
+    Ok(Plan { module, functions, shared: all_shared })
 }
 
 /// The indices and stages of the entry points to analyse. Of several that start in one function, the first is taken.
@@ -187,7 +208,7 @@ fn has_graph(module: &Module) -> bool {
 
 fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Access>, Error> {
     let Deriver { module, options, .. } = *deriver;
-    let mut accesses = Vec::new();
+    let (mut accesses, mut loops) = (Vec::new(), deriver.loops(function)?);
     for span in function.blocks.iter().map(|block| &block.body) {
         let mut position = Position::default();
         for inst in module.span(span) {
@@ -222,11 +243,13 @@ fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Acces
                     if at == 0 {
                         checks.extend(deriver.contents(inst, operand, &path, usage));
                     }
-                    checks.extend(deriver.conduct(inst, operand, &path));
+                    checks.extend(deriver.conduct(inst, (operand, operation, usage), &path));
                     add((operand, operation, usage), path, checks);
                 }
             });
-            add((0, Operation::Load, Use::Value), alone(Id(0)), deriver.operands(inst));
+            let mut checks = deriver.operands(inst);
+            checks.extend(loops.remove(&inst.at()));
+            add((0, Operation::Load, Use::Value), alone(Id(0)), checks);
             if too_long {
                 return Err(Error::at(inst, "is too many steps away from its variable"));
             }

@@ -6,7 +6,9 @@
 use std::mem::offset_of;
 
 use shadersan_abi::{BINDING_WORDS, Binding, Context};
-use shadersan_spirv::spirv::{AddressingModel, Capability, Decoration, MemoryAccess, Op, StorageClass};
+use shadersan_spirv::spirv::{
+    AddressingModel, Capability, Decoration, MemoryAccess, MemoryModel, Op, Scope, StorageClass,
+};
 use shadersan_spirv::{Builder, FunctionWriter, Id, encode};
 
 use crate::Slot;
@@ -93,6 +95,12 @@ impl Views {
             writable_quads: View::new(builder, 4, true),
         }
     }
+}
+
+/// The scope of atomics on the host's memory.
+pub(crate) fn device_scope(builder: &mut Builder<'_>) -> Id {
+    let is_vulkan_model = builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
+    builder.uint(if is_vulkan_model { Scope::QueueFamily } else { Scope::Device } as u32)
 }
 
 /// How the functions of one entry point reach the context.

@@ -8,13 +8,13 @@ use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Constants, FunctionWriter, Id, Module};
 use smallvec::SmallVec;
 
-use crate::checks::{Carried, Finder, Query};
+use crate::checks::{Carried, Exits, Finder, Query, Shadow};
 use crate::context::Channel;
 use crate::interface::Interface;
 use crate::numbering::Numbering;
 use crate::record::Reporter;
 use crate::region::Region;
-use crate::{Options, Severity, Site, Slot, Witness};
+use crate::{Format, Options, Place, Severity, Site, Slot, Witness};
 
 /// What the functions of one module add to its site table.
 pub(crate) struct Collected<'a> {
@@ -26,6 +26,12 @@ pub(crate) struct Collected<'a> {
     pub shared_slots: BTreeSet<Slot>,
     /// The type through which buffers in a descriptor heap are measured.
     pub heap_block: Option<Id>,
+    pub shared_accesses: Vec<Place>,
+    pub formats: Vec<Format>,
+    pub attributes: Vec<u32>,
+    pub exits: Exits,
+    pub uses_scratch: bool,
+    pub uses_subgroups: bool,
 }
 
 impl<'a> Collected<'a> {
@@ -43,6 +49,12 @@ impl<'a> Collected<'a> {
             uses_addresses: false,
             shared_slots,
             heap_block: None,
+            shared_accesses: Vec::new(),
+            formats: Vec::new(),
+            attributes: Vec::new(),
+            exits: Exits::default(),
+            uses_scratch: false,
+            uses_subgroups: false,
         }
     }
 }
@@ -100,6 +112,7 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
     /// An entry point with no checks has none.
     pub reporter: Option<&'a Reporter>,
     pub finder: Option<&'a Finder>,
+    pub shadow: Option<&'a Shadow<'a>>,
     pub collected: &'a mut Collected<'m>,
     pub region: Region,
     pub invariants: FxHashMap<Invariant, Id>,
@@ -133,6 +146,10 @@ impl Emitter<'_, '_, '_> {
         let audit = check.reason.verdict() == Verdict::Proven;
         sites.push(Site { kind: check.kind, severity, audit, witness, place });
         sites.len() as u32 - 1
+    }
+
+    pub(crate) fn is_entry_point(&self) -> bool {
+        self.module.entry_points()[self.plan.entry].function == self.plan.id
     }
 
     pub(crate) fn uint(&mut self, value: u32) -> Id {

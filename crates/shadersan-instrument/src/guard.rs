@@ -81,7 +81,8 @@ impl<'m> Emitter<'_, '_, 'm> {
     fn guard_subject(&mut self, subject: Subject<'_>, accesses: &[Access]) {
         let hazards = self.run_checks(accesses);
         let mut remedy = self.choose(subject, accesses, &hazards);
-        remedy.substitutes.extend(self.watch(subject.inst, accesses));
+        let dropped = self.any(hazards.iter().map(|&(failed, _)| failed));
+        remedy.substitutes.extend(self.watch(subject.inst, accesses, dropped));
         self.apply(subject, accesses, &remedy, !hazards.is_empty());
         self.limit_region();
     }

@@ -16,6 +16,7 @@ mod checks;
 mod context;
 mod early_tests;
 mod emitter;
+mod format;
 mod guard;
 mod handover;
 mod interface;
@@ -31,6 +32,7 @@ mod rewrite;
 mod sites;
 mod zero;
 
+pub use format::Format;
 pub use options::{ImageRobustness, Options, Robustness};
 pub use rewrite::{Instrumented, instrument, instrument_module};
 pub use shadersan_analysis::{

@@ -47,6 +47,40 @@ impl Site {
                 format!("{} at {}, {problem}", self.name("memory"), fault.address.as_deref().unwrap_or_default())
             }
             Witness::Operands { breach, limit, .. } => return self.breach(breach, limit.unwrap_or(0), fault),
+            Witness::Race { .. } => {
+                let racers = fault.racers.as_deref().unwrap_or_default();
+                let who = |at: usize| {
+                    racers.get(at).map_or("another invocation".to_owned(), |it| format!("local invocation {it}"))
+                };
+                format!(
+                    "{} by {} races with {}: no barrier lies between them",
+                    self.name("shared memory"),
+                    who(0),
+                    who(1)
+                )
+            }
+            Witness::Pair => {
+                let (name, other) = (self.name("a descriptor array"), fault.other_index.unwrap_or(0));
+                return format!(
+                    "the index of {name} is {index} here and {other} in the same subgroup, but is not marked as non-uniform"
+                );
+            }
+            Witness::Steps => return format!("the loop had not ended after {}, and was left", plural(bound, "step")),
+            Witness::Fetch => {
+                let (one, many) = if fault.per_instance { ("instance", "instances") } else { ("vertex", "vertices") };
+                return format!(
+                    "attributes of {one} {index} are fetched, but their buffer holds {bound} {}",
+                    if bound == 1 { one } else { many }
+                );
+            }
+            Witness::Reached if self.kind == Kind::Assertion => return "assertion failed".to_owned(),
+            Witness::Reached => format!("{}, which nothing has stored to", self.name("shared memory")),
+            Witness::NoRoom if self.kind == Kind::Printf => {
+                return "messages were dropped, because their buffer was full".to_owned();
+            }
+            Witness::NoRoom => {
+                return "shared memory went unchecked in some workgroups, because too many ran at once".to_owned();
+            }
             Witness::Level => {
                 format!("level {index} of {}, but the view has {}", self.name("an image"), plural(bound, "level"))
             }

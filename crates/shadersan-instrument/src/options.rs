@@ -23,6 +23,14 @@ pub struct Options {
     /// Whether a fragment shader may be given `EarlyFragmentTests` where that changes no result. Reporting is a side
     /// effect, which otherwise makes hidden fragments run. It must be false if alpha to coverage may be on.
     pub early_fragment_tests: bool,
+    /// Whether the program's robustness defines a vertex fetch outside its buffer.
+    pub robust_vertex_inputs: bool,
+    /// Whether the stage has no subgroup ballots, so that `nonuniform` cannot be checked.
+    pub lacks_ballots: bool,
+    /// `maxComputeSharedMemorySize`. With `None` it is the least that any device has.
+    pub shared_bytes: Option<u32>,
+    /// The steps that a loop may take each time it is entered. With `None` it is 2^24.
+    pub loop_limit: Option<u32>,
     /// Whether to check proven sites too. A fault at one is a bug in the analysis.
     pub audit: bool,
     /// An odd number by which the shader looks its records up, where one command may run several shaders of its stage.
@@ -48,7 +56,7 @@ pub enum Robustness {
 
 impl Robustness {
     /// Whether it is the program's own.
-    pub(crate) fn is_asked_for(self) -> bool {
+    pub fn is_asked_for(self) -> bool {
         matches!(self, Self::Program | Self::ProgramExceptMatrices)
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use shadersan_abi::{ADDRESS_BYTES, state};
-use shadersan_analysis::{FunctionPlan, Plan, SiteVerdict, StateTest, Test, Verdict, analyze, callbacks};
+use shadersan_analysis::{FunctionPlan, Plan, Reason, SiteVerdict, StateTest, Test, Verdict, analyze, callbacks};
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Module};
 
 use crate::body::may_exit;
-use crate::checks::{Carried, Finder, has_details};
+use crate::checks::{Carried, Finder, Shadow, force_exits, has_details};
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
 use crate::handover::{Handovers, callees_first, only_return};
@@ -16,6 +16,9 @@ use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporter;
 use crate::{Error, Need, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
+
+/// SPIR-V 1.3, the first version with subgroup operations.
+const SUBGROUP_VERSION: u32 = 0x0001_0300;
 
 /// A checked module.
 #[derive(Clone, Debug)]
@@ -36,7 +39,10 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     if options.context_offset.is_some_and(|offset| offset % ADDRESS_BYTES != 0) {
         return Err(Error::Unsupported("the context's offset is no multiple of 8"));
     }
-    let plan = analyze(original, &options.analysis)?;
+    let mut plan = analyze(original, &options.analysis)?;
+    if options.lacks_ballots {
+        forgo_ballots(&mut plan);
+    }
     let mut collected = Collected::new(&plan);
     let verdicts = plan.verdicts();
     let unchecked =
@@ -79,6 +85,12 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         remove_other_entry_points(&mut builder, entries[0].index);
     }
     let mut words = builder.finish();
+    if collected.uses_subgroups {
+        words[1] = words[1].max(SUBGROUP_VERSION);
+    }
+    if !collected.exits.is_empty() {
+        force_exits(&mut words, &collected.exits)?;
+    }
 
     if entries.iter().any(|entry| entry.block.is_some()) {
         let checked = Module::from_words(words)?;
@@ -93,8 +105,20 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     table.context_offset = Some(offset);
     table.bindings = collected.table_words.into_iter().map(|(slot, word)| TableEntry { slot, word }).collect();
     table.uses_addresses = collected.uses_addresses;
-    table.sites = collected.sites;
+    table.uses_scratch = collected.uses_scratch;
+    (table.shared_accesses, table.formats) = (collected.shared_accesses, collected.formats);
+    (table.attributes, table.sites) = (collected.attributes, collected.sites);
     Ok(Instrumented { words, table })
+}
+
+fn forgo_ballots(plan: &mut Plan<'_>) {
+    let checks = plan.functions.iter_mut().flat_map(|it| &mut it.accesses).flat_map(|access| &mut access.checks);
+    for check in checks.filter(|check| matches!(check.test, Some(Test::Uniform(_)))) {
+        check.test = None;
+        if check.reason.verdict() == Verdict::Checked {
+            check.reason = Reason::Unsupported("the device has no subgroup ballots in this stage");
+        }
+    }
 }
 
 /// The tests of descriptors that are left to the host, each at its first access.
@@ -175,6 +199,13 @@ fn rewrite_entry<'m>(
         has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, options, &mut interface));
     let finder = Finder::new(builder, channel, (&functions, &constants, options), &mut interface);
     collected.uses_addresses |= finder.is_some();
+    let mut checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
+    let has_shadow = checks.any(|check| check.is_shared() && is_emitted(check, options));
+    let shadow = module.function(entry_point.function).filter(|_| has_shadow).map(|function| {
+        let (shader, first) = ((&plan.shared[&entry.index], entry.stage, function), collected.shared_accesses.len());
+        Shadow::new(builder, (channel, options), shader, first as u32, &mut interface)
+    });
+    collected.uses_scratch |= shadow.as_ref().is_some_and(Shadow::uses_scratch);
     // Nothing would report for these.
     let code = functions.iter().filter_map(|it| module.function(it.id)).flat_map(|it| module.span(&it.span));
     let called_back = code.flat_map(|inst| callbacks(module, inst).map(move |position| inst.id(position)));
@@ -195,6 +226,7 @@ fn rewrite_entry<'m>(
             channel,
             reporter: reporter.as_ref(),
             finder: finder.as_ref(),
+            shadow: shadow.as_ref(),
             collected,
             region: Vec::new(),
             invariants: Default::default(),
@@ -205,7 +237,7 @@ fn rewrite_entry<'m>(
             .filter(|_| plan.id == entry_point.function)
             .for_each(|finder| finder.start(&mut emitter.code, channel));
         let last = only_return(module, function).filter(|_| !outermost.contains(&plan.id));
-        let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers);
+        let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers, &functions);
         handovers.insert(plan.id, unreported);
     }
 

@@ -1,9 +1,9 @@
 //! The site table: what a host needs to run a checked module and to read its records.
 
 use serde::{Deserialize, Serialize};
-use shadersan_abi::{NO_ELEMENT, Record, state};
+use shadersan_abi::{NO_ELEMENT, Record, shadow, state};
 
-use crate::{Breach, Kind, Place, Slot, Stage, Tally};
+use crate::{Breach, Format, Kind, Place, Slot, Stage, Tally};
 
 /// Describes one checked module.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,18 @@ pub struct SiteTable {
     /// Whether it reads `Context::addresses`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uses_addresses: bool,
+    /// Whether it needs `Context::scratch`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uses_scratch: bool,
+    /// What it prints to `Context::messages`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub formats: Vec<Format>,
+    /// The locations of the vertex attributes that `Context::fetchable` is about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<u32>,
+    /// The accesses that a race can name as its other one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_accesses: Vec<Place>,
     /// What the host must check, because the layout that was given says so. By set and binding.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Need>,
@@ -41,6 +53,15 @@ pub struct SiteTable {
 impl SiteTable {
     /// The current [`format`](Self::format).
     pub const FORMAT: u32 = 1;
+
+    /// The other access of a race.
+    pub fn related(&self, site: &Site, record: &Record) -> Option<&Place> {
+        let Witness::Race { first } = site.witness else { return None };
+        let is_named = record.bound & shadow::ACCESS != shadow::ACCESS;
+        self.shared_accesses
+            .get(first as usize + shadow::field(record.bound, shadow::ACCESS) as usize)
+            .filter(|_| is_named)
+    }
 }
 
 /// What a descriptor must be for a shader that names it.
@@ -132,6 +153,21 @@ pub enum Witness {
         /// Whether the coordinate has 64 bits.
         wide: bool,
     },
+    /// The shadow word of this access, and that of the one that it races with.
+    Race {
+        /// Where the entry point's accesses start in [`SiteTable::shared_accesses`].
+        first: u32,
+    },
+    /// This invocation's index, and that of another in its subgroup.
+    Pair,
+    /// The bound is the limit on a loop's steps.
+    Steps,
+    /// A vertex, and the number of vertices. If `index_high` is 1, they are instances.
+    Fetch,
+    /// Nothing: that the site was reached says all.
+    Reached,
+    /// Nothing: a message or a workgroup found no room in the host's memory.
+    NoRoom,
     /// One operand in `index` and `index_high`, and perhaps a second in `bound` and `element`.
     Operands {
         /// What is wrong with them.
@@ -145,7 +181,7 @@ pub enum Witness {
     },
 }
 
-/// The type of an operand in a record. A float of any width is given as one of 32 bits.
+/// The type of a value in a record or a message. Narrower ones are widened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs, reason = "the names are Rust's")]
@@ -155,16 +191,22 @@ pub enum Scalar {
     U64,
     I64,
     F32,
+    F64,
 }
 
 impl Scalar {
-    fn show(self, low: u32, high: u32) -> String {
+    pub(crate) fn words(self) -> usize {
+        if matches!(self, Self::U64 | Self::I64 | Self::F64) { 2 } else { 1 }
+    }
+
+    pub(crate) fn show(self, low: u32, high: u32) -> String {
         let wide = u64::from(high) << 32 | u64::from(low);
         match self {
             Self::U32 | Self::U64 => wide.to_string(),
             Self::I32 => low.cast_signed().to_string(),
             Self::I64 => wide.cast_signed().to_string(),
             Self::F32 => format!("{:?}", f32::from_bits(low)),
+            Self::F64 => format!("{:?}", f64::from_bits(wide)),
         }
     }
 }
@@ -220,6 +262,15 @@ pub struct Fault {
     /// The operands that an operation is not defined for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operands: Option<Vec<String>>,
+    /// The index of another invocation of the subgroup.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_index: Option<i64>,
+    /// The local index of the invocation that found a race, and that of the other one if it is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub racers: Option<Vec<u32>>,
+    /// Whether a vertex attribute is one of the instance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub per_instance: bool,
     /// Who faulted. The numbers are those of [`Stage`]'s built-ins, as the manual lists them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invocation: Option<Vec<u32>>,
@@ -318,6 +369,23 @@ impl Site {
                 let all = [scalar.show(record.index, record.index_high), scalar.show(record.bound, record.element)];
                 Fault { operands: Some(all.into_iter().take(count.into()).collect()), ..fault }
             }
+            Witness::Race { .. } => {
+                let mut racers = [record.index, record.bound].map(|word| shadow::field(word, shadow::ACTOR)).to_vec();
+                racers.dedup();
+                Fault { racers: Some(racers), ..fault }
+            }
+            Witness::Pair => {
+                let [index, other_index] = [record.index, record.bound].map(|it| Some(it.cast_signed().into()));
+                Fault { index, other_index, ..fault }
+            }
+            Witness::Steps => Fault { bound, ..fault },
+            Witness::Fetch => Fault {
+                index: Some(record.index.cast_signed().into()),
+                bound,
+                per_instance: record.index_high != 0,
+                ..fault
+            },
+            Witness::Reached | Witness::NoRoom => fault,
             Witness::Bytes => Fault { needed_bytes: Some(record.index), range_bytes: bound.map(u64::from), ..fault },
         })
     }

@@ -4,14 +4,16 @@ use std::ffi::CStr;
 use std::sync::Arc;
 use std::{mem, ptr};
 
+use ash::prelude::VkResult;
 use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
+use shadersan_abi::shadow::SCRATCH_BYTES;
 
 use crate::addresses::Addresses;
 use crate::dispatch::Instance;
 use crate::features::Abilities;
-use crate::memory::Memory;
+use crate::memory::{Block, Flow, Memory};
 use crate::newer::CmdPushData;
 use crate::opaque::Opaque;
 use crate::program::{ExecutionSet, Program};
@@ -31,6 +33,8 @@ pub(crate) struct Checker {
     pub device: ash::Device,
     pub abilities: Abilities,
     pub memory: Memory,
+    /// Where shaders keep the shadow of their shared memory, if it does not fit beside it.
+    scratch: Mutex<Option<Block>>,
     /// A layout with no sets, through which we push. Every layout has the same range, so it is compatible with all.
     pub push_layout: vk::PipelineLayout,
     pub push_data: Option<CmdPushData>,
@@ -84,6 +88,7 @@ impl Checker {
             device,
             abilities,
             memory,
+            scratch: Mutex::default(),
             push_layout,
             // SAFETY: the function has the type of its name.
             push_data: unsafe {
@@ -135,6 +140,13 @@ impl Checker {
             self.device.destroy_pipeline_layout(self.push_layout, None);
             self.memory.destroy();
         }
+    }
+
+    /// The `Context::scratch` of every command.
+    pub(crate) fn scratch(&self) -> VkResult<u64> {
+        let mut scratch = self.scratch.lock();
+        let block = scratch.take().map_or_else(|| self.memory.allocate(Flow::FromDevice, SCRATCH_BYTES), Ok)?;
+        Ok(scratch.insert(block).address())
     }
 }
 

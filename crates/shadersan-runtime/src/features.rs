@@ -35,6 +35,9 @@ pub(crate) struct Abilities {
     /// The push-constant byte at which the context's address starts.
     pub context_offset: u32,
     pub limits: Limits,
+    pub shared_bytes: u32,
+    /// The stages that have subgroup ballots.
+    pub ballots: vk::ShaderStageFlags,
     pub robustness: Robustness,
     /// What it is where a pipeline turns it on.
     pub program_robustness: Robustness,
@@ -107,6 +110,13 @@ impl Offer<'_> {
             limits.views = self.properties::<vk::PhysicalDeviceMultiviewProperties>().max_multiview_view_count.max(1);
         }
         limits
+    }
+
+    fn ballots(&self, version: u32) -> vk::ShaderStageFlags {
+        let subgroups =
+            (version >= vk::API_VERSION_1_1).then(|| self.properties::<vk::PhysicalDeviceSubgroupProperties>());
+        let subgroups = subgroups.filter(|it| it.supported_operations.contains(vk::SubgroupFeatureFlags::BALLOT));
+        subgroups.map(|it| it.supported_stages).unwrap_or_default()
     }
 
     fn heap_uniform_bytes(&self) -> usize {
@@ -185,6 +195,8 @@ impl<'a> Request<'a> {
         let abilities = Abilities {
             push_bytes,
             context_offset: (push_bytes.min(FAST_PUSH_BYTES) / ADDRESS_BYTES - 1) * ADDRESS_BYTES,
+            shared_bytes: properties.limits.max_compute_shared_memory_size,
+            ballots: offer.ballots(version),
             limits: offer.limits(&properties.limits, version),
             robustness,
             program_robustness: request.program_robustness(),

@@ -35,6 +35,7 @@ mod settings;
 mod shader;
 mod submissions;
 mod tables;
+mod vertex_input;
 
 pub use scope::{Scope, on_finding};
 pub use settings::{LAYER_NAME, Settings};

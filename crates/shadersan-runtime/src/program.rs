@@ -11,6 +11,7 @@ use crate::heap::HeapBinding;
 use crate::report::Finding;
 use crate::shader::Code;
 use crate::tables::SetLayout;
+use crate::vertex_input::Attribute;
 
 pub(crate) struct Shader {
     pub stage: Stage,
@@ -58,6 +59,11 @@ pub(crate) struct Program {
     /// Whether any of them was changed, and so reads a context. The others only name descriptors.
     pub has_context: bool,
     pub uses_addresses: bool,
+    pub uses_scratch: bool,
+    pub prints: bool,
+    /// Its vertex input, unless that is dynamic state, and the locations that are checked.
+    pub attributes: Option<Arc<[Attribute]>>,
+    pub read_attributes: Vec<u32>,
     /// What went unchecked in it.
     pub notices: Vec<Finding>,
 }
@@ -71,6 +77,9 @@ impl Program {
             moved_bytes: shader.table.moved_push_bytes as usize,
             has_context: shader.table.context_offset.is_some(),
             uses_addresses: shader.table.uses_addresses,
+            uses_scratch: shader.table.uses_scratch,
+            prints: !shader.table.formats.is_empty(),
+            read_attributes: shader.table.attributes.clone(),
             shaders: vec![Arc::new(shader)],
             notices,
             ..Self::default()
@@ -87,6 +96,10 @@ impl Program {
             all.uses_heaps |= part.uses_heaps;
             all.has_context |= part.has_context;
             all.uses_addresses |= part.uses_addresses;
+            all.uses_scratch |= part.uses_scratch;
+            all.prints |= part.prints;
+            all.attributes = all.attributes.or_else(|| part.attributes.clone());
+            all.read_attributes.extend(&part.read_attributes);
         }
         all.sets.sort_by_key(|&(number, _)| number);
         all.sets.dedup_by_key(|&mut (number, _)| number);
@@ -95,7 +108,7 @@ impl Program {
 
     /// Whether a command must do anything for it.
     pub(crate) fn matters(&self) -> bool {
-        self.uses_heaps || !self.shaders.is_empty() || !self.notices.is_empty()
+        self.uses_heaps || self.attributes.is_some() || !self.shaders.is_empty() || !self.notices.is_empty()
     }
 }
 

@@ -147,6 +147,10 @@ impl Attempt {
             },
             null_descriptors: setting.abilities.null_descriptors,
             early_fragment_tests: setting.early_fragment_tests,
+            robust_vertex_inputs: robustness(source.robustness.map(|own| own.vertex_inputs)).is_asked_for(),
+            lacks_ballots: !setting.abilities.ballots.contains(source.stage),
+            shared_bytes: Some(setting.abilities.shared_bytes),
+            loop_limit: None,
             audit: SETTINGS.audit,
             record_key: None,
             // It slows compiling, so it is kept for the programs that run out of range on purpose.

@@ -2,7 +2,11 @@
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
 
+mod flow;
 mod operands;
+mod printing;
+mod shared;
+mod vertices;
 
 use shadersan_tests::{Report, Run, pick};
 

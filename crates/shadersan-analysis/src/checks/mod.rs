@@ -6,17 +6,22 @@ mod array;
 mod buffer;
 mod clamp;
 mod descriptor;
+pub(crate) mod fetch;
 mod finite;
 mod footprint;
 mod image;
 mod merge;
 mod mesh;
 mod operands;
+mod print;
 mod ray;
+pub(crate) mod runaway;
+mod shared;
 mod span;
 mod state;
 mod tensor;
 mod undefined;
+mod uniform;
 mod walk;
 
 use shadersan_spirv::spirv::{Op, StorageClass};
@@ -32,10 +37,13 @@ pub use self::image::ImagePart;
 pub(crate) use self::merge::Merges;
 pub use self::merge::{Arm, Merge};
 pub use self::operands::{Breach, Condition, OperandTest, Part};
+pub use self::runaway::{LOOP_LIMIT, LoopTest};
+pub use self::shared::SharedTest;
 pub use self::span::{Limit, Size, SpanTest};
 pub use self::state::StateTest;
 pub use self::tensor::TensorTest;
-use crate::{Index, Kind, Options, Path, Reason, Slot, Stage, TextureOp, Use};
+use crate::shared::is_shared;
+use crate::{Index, Kind, Operation, Options, Path, Reason, SharedMemory, Slot, Stage, TextureOp, Touch, Use};
 
 /// One thing that can go wrong at an access.
 #[derive(Clone, Debug)]
@@ -71,6 +79,18 @@ pub enum Test {
     Address(AddressTest),
     /// An instruction's operands must be ones that it is defined for.
     Operands(Box<OperandTest>),
+    /// A descriptor's index must be the same throughout a subgroup.
+    Uniform(Index),
+    /// A loop must end in time.
+    Loop(Box<LoopTest>),
+    /// Cells of shared memory must be written, or free of races.
+    Shared(Box<SharedTest>),
+    /// The attributes at these locations must lie inside their buffers.
+    Fetch(Vec<u32>),
+    /// A message must find room.
+    Print,
+    /// The instruction must not run.
+    Never,
 }
 
 /// The number of elements that there are.
@@ -104,6 +124,11 @@ impl Check {
         matches!(self.test, Some(Test::State(StateTest { by_host: true, .. })))
     }
 
+    /// Whether it needs the shadow of shared memory.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.test, Some(Test::Shared(_)))
+    }
+
     /// Drops a test that cannot be made into code, once the prover has seen it.
     pub(crate) fn settle(&mut self) {
         if let Some(cause) = self.obstacle {
@@ -125,6 +150,7 @@ pub(crate) struct Deriver<'a> {
     pub entry_point: Id,
     /// Whether naga has clamped the module's indices.
     pub has_clamps: bool,
+    pub shared: &'a SharedMemory,
     pub merges: Merges,
 }
 
@@ -137,8 +163,19 @@ impl Deriver<'_> {
     }
 
     /// The checks of an access that are not about its bounds.
-    pub(crate) fn conduct(&self, inst: Inst<'_>, operand: usize, path: &Path) -> CheckList {
+    pub(crate) fn conduct(
+        &self,
+        inst: Inst<'_>,
+        (operand, operation, usage): (usize, Operation, Use),
+        path: &Path,
+    ) -> CheckList {
         let (mut checks, depth) = (self.clamps(path), path.indices.len());
+        if self.options.checks.contains(Kind::NonUniform) && usage != Use::Escape {
+            checks.extend(self.uniform(inst, operand, path));
+        }
+        if self.shared.is_used() && is_shared(self.module, path.root) {
+            checks.extend(self.shared_memory(inst, (Touch::of(inst, operation, usage), usage), path));
+        }
         // The pointer or the image that is written comes first.
         if operand == 1 || inst.is(Op::AtomicFAddEXT) {
             let indices = (self.stage == Stage::Mesh).then(|| self.mesh_indices(inst, path.root));
@@ -153,6 +190,7 @@ impl Deriver<'_> {
     pub(crate) fn operands(&self, inst: Inst<'_>) -> CheckList {
         let is_on = self.options.checks.contains(Kind::UndefinedOp);
         let tests = match inst.op() {
+            Some(Op::ExtInst) if let Some(checks) = self.print(inst) => return checks,
             Some(Op::SetMeshOutputsEXT) => Some(self.mesh_counts(inst)),
             _ => ray::tests(inst).or_else(|| is_on.then(|| undefined::tests(self.module, inst))?),
         };

@@ -5,14 +5,19 @@ mod array;
 mod buffer;
 mod conduct;
 mod descriptor;
+mod fetch;
 mod image;
 mod merge;
 mod opaque;
 mod operands;
+mod print;
 mod query;
+mod runaway;
+mod shared;
 mod span;
 mod state;
 mod tensor;
+mod uniform;
 
 use shadersan_analysis::{ImagePart, Index, Test};
 use shadersan_spirv::spirv::Op;
@@ -23,6 +28,8 @@ pub(crate) use self::buffer::is_defined;
 pub(crate) use self::conduct::is_conduct;
 pub(crate) use self::merge::Carried;
 pub(crate) use self::query::Query;
+pub(crate) use self::runaway::{Counted, Exits, force_exits};
+pub(crate) use self::shared::Shadow;
 use crate::emitter::Emitter;
 use crate::record::Facts;
 use crate::region::Member;
@@ -121,7 +128,7 @@ impl Emitter<'_, '_, '_> {
             Test::Tensor(test) => self.test_tensor(target, test),
             Test::State(test) => self.test_state(test),
             Test::Address(test) => self.test_address(target, test),
-            Test::Operands(ref test) => self.test_operands(test),
+            _ => unreachable!("`watch` makes the checks that are not about bounds"),
         }
     }
 

@@ -15,11 +15,10 @@ const WIDE_EXPONENT: u32 = 0x7ff0_0000;
 
 /// An unsigned integer or a float, of 32 or 64 bits.
 #[derive(Clone, Copy)]
-struct Lane {
+pub(super) struct Lane {
     value: Id,
     ty: Id,
-    is_float: bool,
-    is_wide: bool,
+    pub scalar: Scalar,
 }
 
 impl Emitter<'_, '_, '_> {
@@ -34,23 +33,7 @@ impl Emitter<'_, '_, '_> {
                 *word = if failures.is_empty() { own } else { self.word(Op::Select, &[failed, own, *word]) };
             }
             failures.push(failed);
-            scalar = match (lanes[0], test.signed) {
-                (Lane { is_float: true, .. }, _) => Scalar::F32,
-                (Lane { is_wide, .. }, true) => {
-                    if is_wide {
-                        Scalar::I64
-                    } else {
-                        Scalar::I32
-                    }
-                }
-                (Lane { is_wide, .. }, false) => {
-                    if is_wide {
-                        Scalar::U64
-                    } else {
-                        Scalar::U32
-                    }
-                }
-            };
+            scalar = if lanes[0].scalar == Scalar::F64 { Scalar::F32 } else { lanes[0].scalar };
         }
         let failed = self.any(failures).expect("a test has a part");
         let mut facts = self.facts(words[0], words[2]);
@@ -70,25 +53,33 @@ impl Emitter<'_, '_, '_> {
         if !path.is_empty() {
             value = self.pure(Op::CompositeExtract, own, &[&[value.0], path.as_slice()].concat());
         }
-        let (is_float, width) = match module.ty(own) {
+        self.widen(value, own, test.signed)
+    }
+
+    /// A scalar of the module's type `own`.
+    pub(super) fn widen(&mut self, value: Id, own: Id, signed: bool) -> Lane {
+        let (is_float, width) = match self.module.ty(own) {
             Type::Float { width, .. } => (true, width),
-            _ => (false, module.int_width(own).unwrap_or(32)),
+            _ => (false, self.module.int_width(own).unwrap_or(32)),
+        };
+        let (scalars, op) = match (is_float, signed) {
+            (true, _) => ([Scalar::F32, Scalar::F64], Op::FConvert),
+            (_, true) => ([Scalar::I32, Scalar::I64], Op::SConvert),
+            _ => ([Scalar::U32, Scalar::U64], Op::UConvert),
         };
         let ty = if is_float { self.float_type(width.max(32)) } else { self.code.builder.uint_type(width.max(32)) };
-        let op = match width {
-            32.. => Op::Bitcast,
-            _ if is_float => Op::FConvert,
-            _ if test.signed => Op::SConvert,
-            _ => Op::UConvert,
-        };
-        let value = if ty == own { value } else { self.pure(op, ty, &[value.0]) };
-        Lane { value, ty, is_float, is_wide: width == 64 }
+        let value =
+            if ty == own { value } else { self.pure(if width < 32 { op } else { Op::Bitcast }, ty, &[value.0]) };
+        Lane { value, ty, scalar: scalars[usize::from(width == 64)] }
     }
 
     /// The low and the high word of a lane's bits.
-    fn halves(&mut self, lane: Lane) -> [Id; 2] {
-        if !lane.is_wide {
-            return [if lane.is_float { self.word(Op::Bitcast, &[lane.value]) } else { lane.value }, self.uint(0)];
+    pub(super) fn halves(&mut self, lane: Lane) -> [Id; 2] {
+        if lane.scalar.words() == 1 {
+            return [
+                if lane.scalar == Scalar::F32 { self.word(Op::Bitcast, &[lane.value]) } else { lane.value },
+                self.uint(0),
+            ];
         }
         let pair = self.code.builder.words_type(2);
         let both = self.pure(Op::Bitcast, pair, &[lane.value.0]);
@@ -96,15 +87,15 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn shown(&mut self, mut lane: Lane) -> [Id; 2] {
-        if lane.is_float && lane.is_wide {
+        if lane.scalar == Scalar::F64 {
             let ty = self.float_type(32);
-            lane = Lane { value: self.pure(Op::FConvert, ty, &[lane.value.0]), ty, is_wide: false, ..lane };
+            lane = Lane { value: self.pure(Op::FConvert, ty, &[lane.value.0]), ty, scalar: Scalar::F32 };
         }
         self.halves(lane)
     }
 
     fn condition(&mut self, condition: &Condition, lanes: &[Lane]) -> Id {
-        let Lane { ty, is_wide, .. } = lanes[0];
+        let (ty, is_wide) = (lanes[0].ty, lanes[0].scalar.words() == 2);
         let bits = match *condition {
             Condition::Operand(at) => return lanes[at].value,
             // A driver may assume that floats are finite, but not what their bits are.

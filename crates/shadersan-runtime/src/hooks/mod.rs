@@ -20,6 +20,7 @@ mod resource;
 mod shader_object;
 pub(crate) mod spare;
 mod stages;
+mod vertices;
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -266,6 +267,14 @@ hooks! {
     bind_pipeline ["vkCmdBindPipeline"] (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, pipeline: vk::Pipeline);
     bind_shaders ["vkCmdBindShadersEXT"]
         (commands: vk::CommandBuffer, count: u32, stages: *const vk::ShaderStageFlags, shaders: *const vk::ShaderEXT);
+    bind_vertex_buffers ["vkCmdBindVertexBuffers"]
+        (commands: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64);
+    bind_vertex_buffers2 ["vkCmdBindVertexBuffers2EXT", "vkCmdBindVertexBuffers2"]
+        (commands: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64,
+            sizes: *const u64, strides: *const u64);
+    set_vertex_input ["vkCmdSetVertexInputEXT"]
+        (commands: vk::CommandBuffer, binding_count: u32, bindings: *const vk::VertexInputBindingDescription2EXT,
+            attribute_count: u32, attributes: *const vk::VertexInputAttributeDescription2EXT);
     bind_sets ["vkCmdBindDescriptorSets"]
         (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first: u32, count: u32,
             sets: *const vk::DescriptorSet, offset_count: u32, offsets: *const u32);

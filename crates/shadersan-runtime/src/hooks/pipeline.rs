@@ -8,6 +8,7 @@ use crate::chain::{array, find};
 use crate::checker::Checker;
 use crate::features::Abilities;
 use crate::newer::DataGraphPipelineCreateInfo;
+use crate::vertex_input::Attribute;
 
 /// The result of a command that was done at once. Deferred, the driver would read our structures after we drop them.
 fn undeferred(result: vk::Result, deferred: vk::DeferredOperationKHR) -> vk::Result {
@@ -171,9 +172,17 @@ unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>, abi
         let has = |part| parts.map_or(!is_linked, |it| it.intersects(part));
         let has_stages = has(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER);
         let stages = if has_stages { array(info.p_stages, info.stage_count) } else { &[] };
+        let dynamic = info.p_dynamic_state.as_ref();
+        let dynamic = dynamic.map_or(&[][..], |it| array(it.p_dynamic_states, it.dynamic_state_count));
+        // A mesh pipeline has no vertex input.
+        let has_input = has(Parts::VERTEX_INPUT_INTERFACE)
+            && (stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX)
+                || !has(Parts::PRE_RASTERIZATION_SHADERS))
+            && !dynamic.contains(&vk::DynamicState::VERTEX_INPUT_EXT);
+        let has_strides = !dynamic.contains(&vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE);
+        let input = if has_input { info.p_vertex_input_state.as_ref() } else { None };
+        let attributes = input.map(|input| Attribute::of_pipeline(input, has_strides)).map(Into::into);
         let early_fragment_tests = stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT) && {
-            let dynamic = info.p_dynamic_state.as_ref();
-            let dynamic = dynamic.map_or(&[][..], |it| array(it.p_dynamic_states, it.dynamic_state_count));
             let rasterizes = !has(Parts::PRE_RASTERIZATION_SHADERS)
                 || dynamic.contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
                 || info.p_rasterization_state.as_ref().is_some_and(|it| it.rasterizer_discard_enable == 0);
@@ -188,6 +197,11 @@ unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>, abi
                 && !dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT)
                 && info.p_multisample_state.as_ref().is_some_and(|it| it.alpha_to_coverage_enable == 0)
         };
-        Request { libraries, early_fragment_tests, ..Request::new(info.p_next, info.flags, info.layout, stages) }
+        Request {
+            libraries,
+            early_fragment_tests,
+            attributes,
+            ..Request::new(info.p_next, info.flags, info.layout, stages)
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::newer::{PIPELINE_DESCRIPTOR_HEAP, PIPELINE_INDIRECT_BINDABLE};
 use crate::program::Program;
 use crate::shader::{Attempt, Setting, Source, inline_name, read_module};
 use crate::tables::PipelineLayout;
+use crate::vertex_input::Attribute;
 
 /// Takes the place of a module's identifier. No cache has it, so the driver asks the program for the code.
 const NO_IDENTIFIER: &[u8] = b"shadersan needs the SPIR-V";
@@ -27,6 +28,7 @@ pub(super) struct Request<'a> {
     pub stages: &'a [StageInfo<'a>],
     pub libraries: Option<&'a vk::PipelineLibraryCreateInfoKHR<'a>>,
     pub early_fragment_tests: bool,
+    pub attributes: Option<Arc<[Attribute]>>,
 }
 
 impl<'a> Request<'a> {
@@ -36,7 +38,7 @@ impl<'a> Request<'a> {
         layout: vk::PipelineLayout,
         stages: &'a [StageInfo<'a>],
     ) -> Self {
-        Self { chain, flags, layout, stages, libraries: None, early_fragment_tests: false }
+        Self { chain, flags, layout, stages, libraries: None, early_fragment_tests: false, attributes: None }
     }
 }
 
@@ -47,6 +49,7 @@ struct Rewritten<'a> {
     layout: Option<Arc<PipelineLayout>>,
     libraries: &'a [vk::Pipeline],
     uses_heaps: bool,
+    attributes: Option<Arc<[Attribute]>>,
     /// What `stages` refers to, until the driver has made the pipeline.
     modules: Vec<vk::ShaderModule>,
     chains: Vec<Chain>,
@@ -98,6 +101,7 @@ impl Checker {
                 layout,
                 libraries,
                 uses_heaps,
+                attributes: request.attributes.clone(),
                 modules: Vec::new(),
                 chains: Vec::new(),
             }
@@ -180,11 +184,11 @@ impl Checker {
     }
 
     fn register(&self, pipeline: vk::Pipeline, rewritten: Rewritten<'_>) {
-        let Rewritten { attempts, layout, libraries, uses_heaps, .. } = rewritten;
+        let Rewritten { attempts, layout, libraries, uses_heaps, attributes, .. } = rewritten;
         let own: Vec<_> = attempts.into_iter().map(|attempt| attempt.commit(self, layout.as_deref())).collect();
         let linked: Vec<_> = libraries.iter().filter_map(|&library| self.pipelines.get(library)).collect();
         let program = Program::join(own.iter().chain(linked.iter().map(Arc::as_ref)));
-        let program = Program { pipeline, uses_heaps, ..program };
+        let program = Program { pipeline, uses_heaps, attributes: attributes.or(program.attributes), ..program };
         if program.matters() {
             self.pipelines.insert(pipeline, Arc::new(program));
         }

@@ -75,6 +75,7 @@ impl Recording {
         let mut finding = Finding::of_record(&shader.table.module, site, record)?;
         finding.kind = Some(site.kind_of(record).into());
         finding.disassembly = shader.disassembly(&site.place);
+        finding.related = shader.table.related(site, record).cloned();
         finding.command_buffer = checker.command_buffer_names.get(handle);
         add_address(checker, &mut finding, site, record);
         let (at, mut pipeline) = (record.command.wrapping_sub(1) as usize, vk::Pipeline::null());
@@ -83,6 +84,9 @@ impl Recording {
             finding.command = Some(command.name.to_owned());
             let backtrace = self.backtraces.get(at).filter(|_| finding.severity == Severity::Error || SETTINGS.strict);
             finding.notes.extend(backtrace.map(shadersan_report::recorded_at));
+            if site.kind == Kind::VertexFetch {
+                self.vertices.explain(checker, at, &mut finding);
+            }
             finding.command_number = Some(command.number);
             finding.labels = self.label_path(outer_labels, command.label);
             finding.pipeline = checker.pipeline_names.get(pipeline);

@@ -11,6 +11,7 @@ use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shadersan_abi::{Context, RECORD_SLOTS};
+use shadersan_instrument::Kind;
 
 use super::Recording;
 use super::directory::Directory;
@@ -20,6 +21,7 @@ use crate::memory::{Block, Flow};
 use crate::newer::GeneratedCommandsInfo;
 use crate::program::Program;
 use crate::report::{Finding, sink};
+use crate::settings::SETTINGS;
 
 /// More descriptor sets than any device has.
 const MAX_SETS: usize = 64;
@@ -95,6 +97,17 @@ impl Recording {
         let (mut context, tables) =
             self.context(checker, (point, program), records, "vkCmdExecuteGeneratedCommandsEXT")?;
         context.addresses = checker.addresses.map(checker)?;
+        // An execution set may come to hold any shader.
+        if info.indirect_execution_set != 0 {
+            context.messages = self.messages(checker)?;
+            if [Kind::SharedRace, Kind::SharedUninit].iter().any(|&kind| SETTINGS.checks.contains(kind)) {
+                context.scratch = checker.scratch()?;
+            }
+        }
+        if !self.programs[program as usize].program.read_attributes.is_empty() {
+            let message = "generated commands may bind vertex buffers of their own, so their fetches are not checked";
+            sink::report(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
+        }
         let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
         let address = if is_preprocessed {
             let shared = shared_context(checker, info, false)?;

@@ -54,7 +54,8 @@ impl Recording {
         match program.map(|at| (at, &self.programs[at as usize].program)) {
             Some((at, program)) if program.has_context => {
                 let records = self.records_of(checker, at)?;
-                let (context, tables) = self.context(checker, (point, at), records, name)?;
+                let (mut context, tables) = self.context(checker, (point, at), records, name)?;
+                context.fetchable = self.fetchable(at);
                 let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
                 address = Some(self.arena.store(&checker.memory, &pieces)?);
             }
@@ -154,6 +155,10 @@ impl Recording {
         if program.uses_addresses {
             context.addresses = checker.addresses.map(checker)?;
         }
+        if program.uses_scratch {
+            context.scratch = checker.scratch()?;
+        }
+        let prints = program.prints;
         if program.moved_bytes > 0 {
             let moved = self.push_constants.first(point, program.moved_bytes);
             context.push_constants = self.arena.store(&checker.memory, &[&moved])?;
@@ -162,6 +167,9 @@ impl Recording {
             for shader in Arc::clone(program).shaders.iter().filter(|shader| !shader.heap.is_empty()) {
                 set_table(record_slot(shader.stage), self.heap_table(checker, point, &shader.heap)?);
             }
+        }
+        if prints {
+            context.messages = self.messages(checker)?;
         }
         Ok((context, tables))
     }

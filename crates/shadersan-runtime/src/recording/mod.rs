@@ -6,9 +6,11 @@ mod directory;
 mod explain;
 mod generated;
 mod launch;
+mod messages;
 mod opaque;
 mod push;
 mod readback;
+mod vertices;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -28,7 +30,9 @@ pub(crate) use self::opaque::Heap;
 use self::opaque::OpaqueState;
 use self::push::PushConstants;
 use self::readback::Records;
+use self::vertices::Vertices;
 use crate::checker::Checker;
+use crate::memory::Block;
 use crate::report::messenger::Observed;
 use crate::scope::Collector;
 
@@ -53,6 +57,9 @@ pub(crate) struct Recording {
     push_constants: PushConstants,
     arena: Arena,
     pub opaque: OpaqueState,
+    pub vertices: Vertices,
+    /// What its shaders print to.
+    messages: Option<Block>,
     /// Every program that was bound, and for pipelines, where each is in that list.
     programs: Vec<Prepared>,
     pipelines: FxHashMap<vk::Pipeline, Option<u32>>,

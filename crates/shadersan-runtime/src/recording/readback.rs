@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 
 /// The error buffer of one shader in one command buffer: a record for each site, so no flood hides another fault.
 pub(super) struct Records {
-    shader: Arc<Shader>,
+    pub shader: Arc<Shader>,
     block: Block,
     /// The counts that have been reported since the block was last cleared.
     reported: Vec<u32>,
@@ -96,6 +96,7 @@ impl Recording {
         outer_labels: &[String],
         found: &mut Vec<Observed>,
     ) {
+        self.read_messages();
         for at in 0..self.records.len() {
             for (site, record) in self.records[at].take(self.pending > 0) {
                 let shader = &*self.records[at].shader;

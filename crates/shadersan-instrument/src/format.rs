@@ -1,0 +1,75 @@
+//! The text of a shader's `debugPrintfEXT`.
+
+use serde::{Deserialize, Serialize};
+use sprintf::sprintf;
+
+use crate::{Place, Scalar};
+
+/// One call of `debugPrintfEXT`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Format {
+    /// What its messages name it by. Calls of two modules have the same one only if they are alike.
+    pub id: u32,
+    /// The format string.
+    pub text: String,
+    /// The type of each value, and its number of components.
+    pub arguments: Vec<(Scalar, u32)>,
+    /// Where it is.
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+impl Format {
+    /// The text for the words of a message's values. A conversion that has no value, or is not known, stays as it is.
+    pub fn show(&self, mut words: &[u32]) -> String {
+        let (mut shown, mut rest, mut arguments) = (String::new(), self.text.as_str(), self.arguments.iter());
+        while let Some((before, after)) = rest.split_once('%') {
+            shown += before;
+            let layout =
+                after.len() - after.trim_start_matches(|it: char| "+- #.".contains(it) || it.is_ascii_digit()).len();
+            let conversion = after[layout..].trim_start_matches(['v', '2', '3', '4', 'l']);
+            let letter = conversion.chars().next().filter(|&it| "diouxXfFeEgGaAp".contains(it));
+            let Some((letter, &(scalar, count))) = letter.and_then(|it| Some((it, arguments.next()?))) else {
+                shown.push('%');
+                rest = after.strip_prefix('%').unwrap_or(after);
+                continue;
+            };
+            // An unsigned 64-bit integer may be written `%ul`.
+            let tail = &conversion[1..];
+            rest = tail.strip_prefix('l').filter(|_| letter == 'u' && scalar.words() == 2).unwrap_or(tail);
+            let own = words.split_off(..count as usize * scalar.words()).unwrap_or_default();
+            let lanes: Vec<_> =
+                own.chunks(scalar.words()).map(|it| number(&after[..layout], letter, scalar, it)).collect();
+            shown += &lanes.join(", ");
+        }
+        shown + rest
+    }
+}
+
+fn number(layout: &str, letter: char, scalar: Scalar, words: &[u32]) -> String {
+    let (low, high) = (words[0], words.get(1).copied().unwrap_or(0));
+    let bits = u64::from(high) << 32 | u64::from(low);
+    let signed = if scalar.words() == 2 { bits.cast_signed() } else { low.cast_signed().into() };
+    let format = format!("%{layout}{}", if letter == 'p' { 'x' } else { letter });
+    let shown = match (scalar, letter) {
+        (Scalar::F32, _) => sprintf!(&format, f64::from(f32::from_bits(low))),
+        (Scalar::F64, _) => sprintf!(&format, f64::from_bits(bits)),
+        (_, 'd' | 'i') => sprintf!(&format, signed),
+        _ => sprintf!(&format, bits),
+    };
+    shown.unwrap_or_else(|_| scalar.show(low, high))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conversions_follow_c_with_vectors_added() {
+        let arguments = vec![(Scalar::I32, 1), (Scalar::F32, 2), (Scalar::U64, 1), (Scalar::U32, 1), (Scalar::F32, 1)];
+        let text = "%3d (%.1v2f) %ul %04x 100%% %d %q %u".to_owned();
+        let words = [u32::MAX, 1.5_f32.to_bits(), 0, 0, 1, 255, 2.5_f32.to_bits()];
+        let format = Format { id: 0, text, arguments, place: Place::default() };
+        assert_eq!(format.show(&words), " -1 (1.5, 0.0) 4294967296 00ff 100% 2.5 %q %u");
+    }
+}
