@@ -31,7 +31,6 @@ pub(crate) struct Collected<'a> {
     pub attributes: Vec<u32>,
     pub exits: Exits,
     pub uses_scratch: bool,
-    pub uses_subgroups: bool,
 }
 
 impl<'a> Collected<'a> {
@@ -54,7 +53,6 @@ impl<'a> Collected<'a> {
             attributes: Vec::new(),
             exits: Exits::default(),
             uses_scratch: false,
-            uses_subgroups: false,
         }
     }
 }

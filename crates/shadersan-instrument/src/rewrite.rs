@@ -17,9 +17,6 @@ use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporter;
 use crate::{Error, Need, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
 
-/// SPIR-V 1.3, the first version with subgroup operations.
-const SUBGROUP_VERSION: u32 = 0x0001_0300;
-
 /// A checked module.
 #[derive(Clone, Debug)]
 pub struct Instrumented {
@@ -85,9 +82,6 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         remove_other_entry_points(&mut builder, entries[0].index);
     }
     let mut words = builder.finish();
-    if collected.uses_subgroups {
-        words[1] = words[1].max(SUBGROUP_VERSION);
-    }
     if !collected.exits.is_empty() {
         force_exits(&mut words, &collected.exits)?;
     }

@@ -23,7 +23,7 @@ pub fn manifest(library: &str) -> String {
 fn declaration(setting: Setting) -> Value {
     let (kind, default) = match setting.value {
         SettingType::Flag => ("BOOL", json!(false)),
-        SettingType::List => ("STRING", json!("")),
+        SettingType::List | SettingType::Number => ("STRING", json!("")),
         SettingType::Input => ("LOAD_FILE", json!("")),
         SettingType::Output => ("SAVE_FILE", json!("")),
     };

@@ -49,8 +49,6 @@ pub(crate) struct Abilities {
     pub core_addresses: bool,
     /// Whether alpha to coverage may be dynamic state.
     pub dynamic_coverage: bool,
-    /// Whether compute shaders have subgroup ballots.
-    pub has_ballots: bool,
     pub data_graphs: bool,
     /// The size of a uniform buffer's descriptor in a heap.
     pub heap_uniform_bytes: usize,
@@ -210,10 +208,6 @@ impl<'a> Request<'a> {
                 it.extended_dynamic_state3_alpha_to_coverage_enable
             }),
             heap_uniform_bytes: if request.enables(c"VK_EXT_descriptor_heap") { offer.heap_uniform_bytes() } else { 0 },
-            has_ballots: version >= vk::API_VERSION_1_1 && {
-                let subgroups: vk::PhysicalDeviceSubgroupProperties = offer.properties();
-                subgroups.supported_operations.contains(vk::SubgroupFeatureFlags::BALLOT)
-            },
             data_graphs: request.enables(c"VK_ARM_data_graph"),
             generates_commands: request.enables(c"VK_EXT_device_generated_commands"),
             vertex_stores: supported.vertex_pipeline_stores_and_atomics != 0,

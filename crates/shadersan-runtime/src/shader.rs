@@ -150,11 +150,11 @@ impl Attempt {
             robust_vertex_inputs: robustness(source.robustness.map(|own| own.vertex_inputs)).is_asked_for(),
             lacks_ballots: !setting.abilities.ballots.contains(source.stage),
             shared_bytes: Some(setting.abilities.shared_bytes),
-            loop_limit: None,
+            loop_limit: SETTINGS.loop_limit.map(Into::into),
             audit: SETTINGS.audit,
             record_key: None,
             // It slows compiling, so it is kept for the programs that run out of range on purpose.
-            subgroups: setting.abilities.has_ballots
+            subgroups: setting.abilities.ballots.contains(vk::ShaderStageFlags::COMPUTE)
                 && setting.abilities.robustness == setting.abilities.program_robustness,
         };
         // Equal code under equal options has equal sites, so it may share records.

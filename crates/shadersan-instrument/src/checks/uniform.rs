@@ -10,7 +10,7 @@ use crate::emitter::Emitter;
 impl Emitter<'_, '_, '_> {
     pub(super) fn use_subgroups(&mut self, capability: Capability) {
         self.code.builder.require_capability(capability);
-        self.collected.uses_subgroups = true;
+        self.code.builder.require_version((1, 3));
     }
 
     pub(super) fn test_uniform(&mut self, index: Index) -> Outcome {

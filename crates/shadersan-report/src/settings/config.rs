@@ -1,5 +1,6 @@
 //! `shadersan.toml`.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -24,6 +25,7 @@ struct Config {
     strict: Option<bool>,
     baseline: Option<PathBuf>,
     json: Option<PathBuf>,
+    loop_limit: Option<NonZeroU32>,
     audit: Option<bool>,
     branch: Option<bool>,
     #[serde(default)]
@@ -38,7 +40,7 @@ pub(super) fn find() -> Option<PathBuf> {
 pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake> {
     let toml = Toml::read(path)?;
     toml.check_format(FORMAT)?;
-    let Config { checks, only, skip, stop, strict, baseline, json, audit, branch, suppress, .. } = toml.parse()?;
+    let Config { checks, only, skip, stop, strict, baseline, json, loop_limit, audit, branch, suppress, .. } = toml.parse()?;
     let beside = |file: PathBuf| if file == Path::new(NONE) { file } else { path.with_file_name("").join(file) };
     let (baseline, json) = (baseline.map(beside), json.map(beside));
     let selectors = |items: Vec<Spanned<String>>| -> Result<Vec<Selector>, _> {
@@ -48,7 +50,7 @@ pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake
     let checks = checks.map(|names| parse_checks(&names, &toml)).transpose()?;
     let suppressions =
         suppress.into_iter().map(|table| Suppression::checked(table, &toml)).collect::<Result<_, _>>()?;
-    Ok((Overrides { checks, audit, branch, strict, stop, only, skip, config: None, baseline, json }, suppressions))
+    Ok((Overrides { checks, loop_limit, audit, branch, strict, stop, only, skip, config: None, baseline, json }, suppressions))
 }
 
 fn parse_checks(names: &Spanned<Vec<Spanned<String>>>, toml: &Toml) -> Result<Checks, Mistake> {

@@ -5,6 +5,7 @@ mod overrides;
 mod vkconfig;
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use shadersan_instrument::Checks;
@@ -27,6 +28,8 @@ const NONE: &str = "none";
 pub struct Settings {
     /// The kinds to check.
     pub checks: Checks,
+    /// The steps after which `runaway-loop` leaves a loop, in place of its default.
+    pub loop_limit: Option<NonZeroU32>,
     /// Whether to check proven sites too.
     pub audit: bool,
     /// Whether to leave the device's robustness off, and branch round every bad buffer access.
@@ -68,6 +71,7 @@ impl Settings {
         let baseline_file = file(given.baseline)?;
         Ok(Self {
             checks: given.checks.unwrap_or_default(),
+            loop_limit: given.loop_limit,
             audit: given.audit.unwrap_or_default(),
             branch: given.branch.unwrap_or_default(),
             strict: given.strict.unwrap_or_default(),
@@ -94,6 +98,7 @@ impl Settings {
         let path = |path: &Option<PathBuf>| path.clone().unwrap_or(NONE.into()).into();
         let values = [
             ("checks", self.checks.to_string().into()),
+            ("loop_limit", self.loop_limit.map(|limit| limit.to_string()).unwrap_or_default().into()),
             ("audit", flag(self.audit)),
             ("branch", flag(self.branch)),
             ("strict", flag(self.strict)),

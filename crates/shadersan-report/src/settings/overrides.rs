@@ -1,6 +1,7 @@
 //! What one source of settings says, and settings as text.
 
 use std::ffi::OsStr;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use shadersan_instrument::Checks;
@@ -13,6 +14,7 @@ use crate::{Selector, suggestion};
 #[allow(missing_docs, reason = "`Settings` describes them")]
 pub struct Overrides {
     pub checks: Option<Checks>,
+    pub loop_limit: Option<NonZeroU32>,
     pub audit: Option<bool>,
     pub branch: Option<bool>,
     pub strict: Option<bool>,
@@ -40,6 +42,8 @@ pub struct Setting {
 pub enum SettingType {
     /// On or off.
     Flag,
+    /// A whole number.
+    Number,
     /// Items with commas between.
     List,
     /// A file that is read.
@@ -50,8 +54,8 @@ pub enum SettingType {
 
 impl Setting {
     /// All that can be given as text.
-    pub const ALL: [Self; 10] = {
-        use SettingType::{Flag, Input, List, Output};
+    pub const ALL: [Self; 11] = {
+        use SettingType::{Flag, Input, List, Number, Output};
         const fn setting(key: &'static str, value: SettingType, description: &'static str) -> Setting {
             Setting { key, value, description }
         }
@@ -64,6 +68,7 @@ impl Setting {
             setting("config", Input, "The shadersan.toml to read, in place of the nearest"),
             setting("baseline", Input, "The known findings, which are not reported"),
             setting("json", Output, "Add the findings to this file, one JSON line for each"),
+            setting("loop_limit", Number, "The steps after which runaway-loop reports a loop and leaves it"),
             setting("audit", Flag, "Check proven sites too, to test the analysis"),
             setting("branch", Flag, "Branch round bad accesses, and leave the device's robustness off"),
         ]
@@ -94,6 +99,7 @@ impl Overrides {
         let text = value.to_string_lossy();
         match key {
             "checks" => self.checks = Some(text.parse()?),
+            "loop_limit" => self.loop_limit = Some(text.trim().parse().map_err(|_| format!("`{text}` is no number from 1 to {}", u32::MAX))?),
             "audit" => self.audit = Some(flag(&text)?),
             "branch" => self.branch = Some(flag(&text)?),
             "strict" => self.strict = Some(flag(&text)?),
@@ -112,6 +118,7 @@ impl Overrides {
     pub(super) fn or(self, weaker: Self) -> Self {
         Self {
             checks: self.checks.or(weaker.checks),
+            loop_limit: self.loop_limit.or(weaker.loop_limit),
             audit: self.audit.or(weaker.audit),
             branch: self.branch.or(weaker.branch),
             strict: self.strict.or(weaker.strict),
