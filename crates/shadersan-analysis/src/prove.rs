@@ -79,7 +79,7 @@ pub(crate) fn prove(
                 let block = flow.piece_at(number, access.at);
                 if flow.cfg.reaches(block) {
                     keys.push(key);
-                    goals.push(Goal::new(&mut lowering, number, block, access, place));
+                    goals.push(Goal::new(&mut lowering, &flow, number, block, access, place));
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! `nonuniform` and `runaway-loop`.
 
+use shadersan_instrument::{AnalysisOptions, Options, instrument};
 use shadersan_tests::{Binding, Gpu, Needs, Run, Shader, vk};
 
 use crate::{check, past};
@@ -31,4 +32,32 @@ fn a_loop_that_runs_away_is_left() {
         run.check(program);
         run.audit().fixed().check(program);
     }
+}
+
+#[test]
+fn the_prover_removes_what_it_can() {
+    let text = "
+        layout(local_size_x = 8) in;
+        layout(push_constant) uniform Push { uint n; };
+        layout(binding = 0) buffer Data { uint values[]; } data[4];
+        shared uint tile[8];
+        void main() {
+            uint i = gl_LocalInvocationIndex, sum = 0;
+            tile[i] = n;                                            // shared-race
+            barrier();
+            for (uint k = 0; k < 8; k++) sum += tile[k] << k;
+            for (uint k = 4; k > 0; k /= 2) sum += data[k + n].values[0];
+            if (n != 0) sum /= n;
+            sum /= n;                                               // undefined-op
+            uint k = 0;
+            while (k != i) k += 2;                                  // runaway-loop
+            data[k].values[0] = sum;                                // nonuniform
+        }";
+    let checks = "shared-race,undefined-op,runaway-loop,nonuniform".parse().unwrap();
+    let options = Options { analysis: AnalysisOptions { checks, ..Default::default() }, ..Default::default() };
+    let table = instrument(Shader::inline("proofs.comp", text).words(), &options).unwrap().table;
+    let mut found: Vec<_> = table.sites.iter().map(|site| (site.place.line.unwrap(), site.kind.name())).collect();
+    found.sort_unstable();
+    let marked = (2..).zip(text.lines()).filter_map(|(line, text)| Some((line, text.split_once("// ")?.1)));
+    assert_eq!(found, marked.collect::<Vec<_>>());
 }

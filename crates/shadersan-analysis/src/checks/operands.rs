@@ -131,6 +131,8 @@ pub struct OperandTest {
     pub operands: SmallVec<[Id; 2]>,
     /// Whether integers are read as signed.
     pub signed: bool,
+    /// Whether they are integers, whose ranges the prover can know.
+    pub(crate) is_integer: bool,
     /// When it fails.
     pub fails: Condition,
     /// The scalars of the first operand for which it can.
@@ -144,7 +146,7 @@ pub struct OperandTest {
 impl OperandTest {
     pub(super) fn new(breach: Breach, operands: &[Id], fails: Condition) -> Self {
         let (parts, limit, replacements) = Default::default();
-        Self { breach, operands: operands.into(), signed: false, fails, parts, limit, replacements }
+        Self { breach, operands: operands.into(), signed: false, is_integer: false, fails, parts, limit, replacements }
     }
 }
 
@@ -169,7 +171,7 @@ impl Deriver<'_> {
         }
         let mut parts = std::mem::take(&mut test.parts);
         parts.retain(|(path, _)| self.fold(&test, &test.fails, path) != Some(Literal::Truth(false)));
-        test.parts = parts;
+        (test.parts, test.is_integer) = (parts, module.int_width(ty).is_some());
         let reason = Reason::RunTime("the operands are known only at run time");
         (!test.parts.is_empty()).then(|| Check::new(kind, reason, Test::Operands(Box::new(test)), depth))
     }

@@ -1,11 +1,13 @@
 //! A check as comparisons between nodes, and what became of it.
 
+mod conduct;
+
 use shadersan_spirv::spirv::Dim;
 use shadersan_spirv::{BlockId, Id, Type};
 use smallvec::SmallVec;
 
 use crate::range::{Binary, Range};
-use crate::ssa::{Guard, Lowering, Node, Query};
+use crate::ssa::{Flow, Guard, Lowering, Node, Query};
 use crate::{
     Access, Check, ImagePart, Index, Length, Limit, MipLevel, RangeTest, Reason, Size, SpanTest, Test, TexelOffset,
     TextureOp, Verdict,
@@ -43,7 +45,8 @@ impl Goal {
     pub(super) fn exists(check: &Check, asks_lengths: bool) -> bool {
         match check.test {
             Some(Test::Index(_, Length::Descriptors(..))) => false,
-            Some(Test::Index(..) | Test::Image(..)) => true,
+            Some(Test::Index(..) | Test::Image(..) | Test::Loop(_) | Test::Uniform(_) | Test::Never) => true,
+            Some(Test::Operands(ref test)) => test.is_integer,
             Some(Test::Span(ref span)) => matches!(span.limit, Limit::Elements(_)),
             Some(Test::Range(_) | Test::Tensor(_)) => asks_lengths,
             _ => false,
@@ -52,6 +55,7 @@ impl Goal {
 
     pub(super) fn new(
         lowering: &mut Lowering<'_, '_>,
+        flow: &Flow<'_>,
         instance: usize,
         block: BlockId,
         access: &Access,
@@ -63,6 +67,9 @@ impl Goal {
             Some(Test::Index(index, length)) => builder.element(*index, *length),
             Some(Test::Range(test)) => builder.bytes(access, test),
             Some(Test::Span(span)) => builder.span(span),
+            Some(Test::Operands(test)) => builder.operands(test),
+            Some(Test::Loop(_)) => builder.steps(flow),
+            Some(Test::Uniform(index)) => builder.uniform(flow, index.id),
             Some(Test::Image(texture, part)) => builder.image(texture, *part),
             Some(Test::Tensor(test)) if test.elements == 1 => builder.tensor(access, test.coordinates, test.axis),
             _ => None,
@@ -271,6 +278,7 @@ impl Outcome {
         match (holds, by_range.verdict() == Verdict::Proven) {
             (true, false) => Reason::Inside,
             (false, true) => check.reason,
+            _ if check.kind > crate::Kind::ClampedIndex => check.reason,
             _ if always_fails && !by_range.always_fails() => Reason::Outside,
             _ => by_range,
         }

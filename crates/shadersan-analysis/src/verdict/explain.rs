@@ -49,6 +49,11 @@ impl Check {
     pub fn explain(&self, module: &Module) -> String {
         let quoted =
             |id| spell(module, id).filter(|text| text.parse::<i128>().is_err()).map(|text| format!("`{text}`"));
+        if self.reason == Reason::Inside
+            && let Some(cause) = self.test.as_ref().and_then(why_it_holds)
+        {
+            return cause.to_owned();
+        }
         let mut wording = Wording::default();
         let (index, bound) = match &self.test {
             Some(Test::Index(index, length)) => {
@@ -87,6 +92,17 @@ impl Check {
         }
         wording.of(self.reason)
     }
+}
+
+/// For a proven test that has no index and no bound.
+fn why_it_holds(test: &Test) -> Option<&'static str> {
+    Some(match test {
+        Test::Operands(_) => "the shader keeps the operands in range",
+        Test::Uniform(_) => "the index is the same for all invocations",
+        Test::Loop(_) => "the loop's counter limits its steps",
+        Test::Shared(_) => "barriers separate it from every access that it could race with",
+        _ => return None,
+    })
 }
 
 /// Where a value comes from.

@@ -40,7 +40,8 @@ pub(super) fn find() -> Option<PathBuf> {
 pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake> {
     let toml = Toml::read(path)?;
     toml.check_format(FORMAT)?;
-    let Config { checks, only, skip, stop, strict, baseline, json, loop_limit, audit, branch, suppress, .. } = toml.parse()?;
+    let Config { checks, only, skip, stop, strict, baseline, json, loop_limit, audit, branch, suppress, .. } =
+        toml.parse()?;
     let beside = |file: PathBuf| if file == Path::new(NONE) { file } else { path.with_file_name("").join(file) };
     let (baseline, json) = (baseline.map(beside), json.map(beside));
     let selectors = |items: Vec<Spanned<String>>| -> Result<Vec<Selector>, _> {
@@ -50,7 +51,10 @@ pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake
     let checks = checks.map(|names| parse_checks(&names, &toml)).transpose()?;
     let suppressions =
         suppress.into_iter().map(|table| Suppression::checked(table, &toml)).collect::<Result<_, _>>()?;
-    Ok((Overrides { checks, loop_limit, audit, branch, strict, stop, only, skip, config: None, baseline, json }, suppressions))
+    Ok((
+        Overrides { checks, loop_limit, audit, branch, strict, stop, only, skip, config: None, baseline, json },
+        suppressions,
+    ))
 }
 
 fn parse_checks(names: &Spanned<Vec<Spanned<String>>>, toml: &Toml) -> Result<Checks, Mistake> {

@@ -99,7 +99,10 @@ impl Overrides {
         let text = value.to_string_lossy();
         match key {
             "checks" => self.checks = Some(text.parse()?),
-            "loop_limit" => self.loop_limit = Some(text.trim().parse().map_err(|_| format!("`{text}` is no number from 1 to {}", u32::MAX))?),
+            "loop_limit" => {
+                self.loop_limit =
+                    Some(text.trim().parse().map_err(|_| format!("`{text}` is no number from 1 to {}", u32::MAX))?)
+            }
             "audit" => self.audit = Some(flag(&text)?),
             "branch" => self.branch = Some(flag(&text)?),
             "strict" => self.strict = Some(flag(&text)?),
