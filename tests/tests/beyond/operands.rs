@@ -59,3 +59,21 @@ fn a_forbidden_ray_hits_nothing() {
         assert_eq!(hits.read::<u32>(), [pick(1, 7)]);
     });
 }
+
+#[test]
+fn halves_that_may_only_be_stored_are_judged_too() {
+    let text = "
+        #extension GL_EXT_shader_16bit_storage : require
+        layout(push_constant) uniform Push { uint past; };
+        layout(binding = 0) buffer Seen { f16vec2 halves; };
+        void main() {
+            halves = f16vec2(vec2(0, 1 / float(1 - past))); // warning non-finite
+        }";
+    check("non-finite", || {
+        let gpu = Needs::vulkan(2)
+            .features(vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(true))
+            .gpu();
+        let seen = gpu.buffer(&[0_u32]);
+        gpu.compute_program(&Shader::inline("halves.comp", text), &[seen.storage()]).dispatch(&past(), [1; 3]);
+    });
+}

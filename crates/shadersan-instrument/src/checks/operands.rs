@@ -48,16 +48,13 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn operand(&mut self, test: &OperandTest, at: usize, (path, first_type): &Part) -> Lane {
-        let (module, mut value) = (self.module, self.same_value(test.operands[at]));
+        let (module, value) = (self.module, self.same_value(test.operands[at]));
         let own = module.type_of(value).filter(|_| at > 0).map_or(*first_type, |ty| module.components(ty).0);
-        if !path.is_empty() {
-            value = self.pure(Op::CompositeExtract, own, &[&[value.0], path.as_slice()].concat());
-        }
-        self.widen(value, own, test.signed)
+        self.widen(value, (path, own), test.signed)
     }
 
-    /// A scalar of the module's type `own`.
-    pub(super) fn widen(&mut self, value: Id, own: Id, signed: bool) -> Lane {
+    /// The scalar at a path in a value, which has the module's type `own`.
+    pub(super) fn widen(&mut self, mut value: Id, (path, mut own): (&[u32], Id), signed: bool) -> Lane {
         let (is_float, width) = match self.module.ty(own) {
             Type::Float { width, .. } => (true, width),
             _ => (false, self.module.int_width(own).unwrap_or(32)),
@@ -68,6 +65,14 @@ impl Emitter<'_, '_, '_> {
             _ => ([Scalar::U32, Scalar::U64], Op::UConvert),
         };
         let ty = if is_float { self.float_type(width.max(32)) } else { self.code.builder.uint_type(width.max(32)) };
+        // A module that may only load and store narrow vectors may not take them apart.
+        if let (..32, Type::Vector { count, .. }) = (width, self.module.value_type(value)) {
+            let wide = self.code.builder.vector_type(ty, count);
+            (value, own) = (self.pure(op, wide, &[value.0]), ty);
+        }
+        if !path.is_empty() {
+            value = self.pure(Op::CompositeExtract, own, &[&[value.0], path].concat());
+        }
         let value =
             if ty == own { value } else { self.pure(if width < 32 { op } else { Op::Bitcast }, ty, &[value.0]) };
         Lane { value, ty, scalar: scalars[usize::from(width == 64)] }

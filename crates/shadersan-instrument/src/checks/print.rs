@@ -51,13 +51,17 @@ impl Emitter<'_, '_, '_> {
         let (ty, count) = self.module.components(self.module.type_of(value).unwrap_or(value));
         let mut scalar = Scalar::U32;
         for at in 0..count {
-            let own = if count == 1 { value } else { self.pure(Op::CompositeExtract, ty, &[value.0, at]) };
             if self.module.ty(ty) == Type::Bool {
+                let own = if count == 1 { value } else { self.pure(Op::CompositeExtract, ty, &[value.0, at]) };
                 let [one, zero] = [1, 0].map(|it| self.uint(it));
                 words.push(self.word(Op::Select, &[own, one, zero]));
                 continue;
             }
-            let lane = self.widen(own, ty, matches!(self.module.ty(ty), Type::Int { signed: true, .. }));
+            let lane = self.widen(
+                value,
+                (&[at][..usize::from(count > 1)], ty),
+                matches!(self.module.ty(ty), Type::Int { signed: true, .. }),
+            );
             scalar = lane.scalar;
             words.extend(&self.halves(lane)[..scalar.words()]);
         }
