@@ -58,10 +58,9 @@ fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &
     let set_table = gpu.addressed_buffer(&set_table(table, ranges));
     let mut slots = [0; RECORD_SLOTS];
     slots[0] = records.address();
-    let (moved_push_constants, address_map) = (0, 0);
-    let context = gpu.addressed_buffer(
-        &[&[COMMAND.into()], &slots[..], &[moved_push_constants, address_map, set_table.address()]].concat(),
-    );
+    // Moved push constants, the address map, scratch, messages and the vertex limits.
+    let unused = [0; 5];
+    let context = gpu.addressed_buffer(&[&[COMMAND.into()], &slots[..], &unused, &[set_table.address()]].concat());
 
     let offset = number(&table["context_offset"]) as u32;
     let set = gpu.set(&[buffers]);

@@ -34,8 +34,10 @@ pub(crate) fn compile(options: &Options, file_name: &str, source_code: &str) -> 
         debug_info: Some(spv::DebugInfo { source_code, file_name, language: spv::SourceLanguage::Unknown }),
         ..spv::Options::default()
     };
-    let words =
+    let mut words =
         spv::write_vec(&module, &info, &options, None).map_err(|error| refusal("cannot write SPIR-V", &error))?;
+    // In a module that names naga as its generator, a user's own `min` could be taken for one of those clamps.
+    words[2] = 0;
     allow_unsized_binding_arrays(Module::from_words(words)?)
 }
 

@@ -20,7 +20,7 @@
 use std::mem::offset_of;
 
 use shadersan_abi::{COUNT_LIMIT, Context, Header, Record};
-use shadersan_spirv::spirv::{Capability, GroupOperation, MemoryModel, Op, Scope};
+use shadersan_spirv::spirv::{Capability, GroupOperation, Op, Scope};
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
 use crate::context::Channel;
@@ -125,9 +125,7 @@ impl Reporter {
         interface: &mut Interface,
     ) -> Self {
         let (views, uses_subgroups) = (channel.views, *subgroups && stage == Stage::Compute);
-        let is_vulkan_model =
-            builder.module().memory_model().is_some_and(|it| it.word(2) == MemoryModel::Vulkan as u32);
-        let scope = builder.uint(if is_vulkan_model { Scope::QueueFamily } else { Scope::Device } as u32);
+        let scope = crate::context::device_scope(builder);
         let [zero, one] = [0, 1].map(|value| builder.uint(value));
         let (relaxed, uint) = (zero, builder.uint_type(32));
 

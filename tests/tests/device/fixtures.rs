@@ -95,16 +95,27 @@ impl<'g> Points<'g> {
     }
 
     pub(crate) fn new(gpu: &'g Gpu) -> Self {
-        Self::made_by(gpu, |graphics, target, layout| target.pipeline(graphics, layout))
+        Self::of(gpu, &Self::shaders().each_ref())
     }
 
     pub(crate) fn made_by(
         gpu: &'g Gpu,
         make: impl FnOnce(&Graphics<'_>, &Target<'g>, vk::PipelineLayout) -> Owned<'g, vk::Pipeline>,
     ) -> Self {
-        let (data, target, shaders) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.target(Shape::flat(1, 1)), Self::shaders());
-        let shaders = shaders.each_ref();
-        let graphics = Self::graphics(&shaders);
+        Self::with_shaders(gpu, &Self::shaders().each_ref(), make)
+    }
+
+    pub(crate) fn of(gpu: &'g Gpu, shaders: &[&Shader]) -> Self {
+        Self::with_shaders(gpu, shaders, |graphics, target, layout| target.pipeline(graphics, layout))
+    }
+
+    fn with_shaders(
+        gpu: &'g Gpu,
+        shaders: &[&Shader],
+        make: impl FnOnce(&Graphics<'_>, &Target<'g>, vk::PipelineLayout) -> Owned<'g, vk::Pipeline>,
+    ) -> Self {
+        let (data, target) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.target(Shape::flat(1, 1)));
+        let graphics = Self::graphics(shaders);
         let program = gpu.program(GRAPHICS, &[data.storage()], |layout| make(&graphics, &target, layout));
         Self { program, target, _data: data }
     }

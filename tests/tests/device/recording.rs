@@ -242,8 +242,7 @@ fn indirect_draws_of_meshes() {
             .features(vk::PhysicalDeviceMeshShaderFeaturesEXT::default().mesh_shader(true))
             .features(vk::PhysicalDeviceVulkan12Features::default().draw_indirect_count(true))
             .gpu();
-        let shaders = [&Shader::inline("a.mesh", text)];
-        let points = Points::made_by(&gpu, |_, target, layout| target.pipeline(&Points::graphics(&shaders), layout));
+        let points = Points::of(&gpu, &[&Shader::inline("a.mesh", text)]);
         let (ones, meshes) = (gpu.buffer(&[1_u32; 3]), ext::mesh_shader::Device::new(&gpu.instance, &gpu));
         points.target.render(|commands| unsafe {
             points.program.bind(commands);

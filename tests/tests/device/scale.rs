@@ -12,10 +12,8 @@ fn eight_threads_and_100_000_draws() {
     let report = Run::new().unvalidated().check(|| {
         let gpu = Gpu::new();
         let work = |thread| {
-            let points = Points::made_by(&gpu, |_, target, layout| {
-                let [vertex, fragment] = Points::shaders();
-                target.pipeline(&Points::graphics(&[&vertex.define(&format!("THREAD={thread}")), &fragment]), layout)
-            });
+            let [vertex, fragment] = Points::shaders();
+            let points = Points::of(&gpu, &[&vertex.define(&format!("THREAD={thread}")), &fragment]);
             let instances: Vec<_> =
                 (1..=draws(thread)).map(|n| if n == faulty(thread) { 4 + thread } else { 3 }).collect();
             points.target.render(|commands| points.record(&gpu, commands, &instances));

@@ -68,6 +68,33 @@ fn every_shape_of_access() {
 }
 
 #[test]
+fn values_that_can_only_be_loaded_and_stored() {
+    let text = "#extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_shader_16bit_storage : require
+        #extension GL_ARB_gpu_shader_int64 : enable
+        layout(buffer_reference, buffer_reference_align = 2) buffer Shorts { uint16_t head; uint16_t at[]; };
+        layout(binding = 0) buffer Job { Shorts shorts; int index; uint seen; WIDE rest; };
+        void main() { seen = uint(shorts.at[index]); } // error address-bounds count=1";
+    for wide in ["WIDE=uvec2", "WIDE=uint64_t"] {
+        let report = check(|| {
+            let gpu = Needs::vulkan(2)
+                .core(|it| it.shader_int64(true))
+                .features(vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(true))
+                .features(vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true))
+                .gpu();
+            let data = gpu.addressed_buffer(&[1_u16, 2, 3, 4]);
+            let job = gpu.buffer(&[words(data.address()), [pick(3, 2), 9], [0, 0]]);
+            gpu.compute_program(&Shader::inline("a.comp", text).define(wide), &[job.storage()])
+                .dispatch(&[], [1, 1, 1]);
+            assert_eq!(job.read::<u32>()[3], pick(0, 4));
+        });
+        let Some(report) = report else { return };
+        let note = report.finding("count=1")["notes"][0].to_string();
+        assert!(note.contains("at byte 8 of") && note.contains("ends 2 bytes past"), "{note}");
+    }
+}
+
+#[test]
 fn a_hundred_thousand_neighbours_each_keep_their_own_pointers() {
     const COUNT: u64 = 102_400;
     let program = || {

@@ -7,10 +7,10 @@ use shadersan_spirv::{Inst, Type};
 use super::footprint::{Footprint, NO_LAYOUT};
 use super::walk::Walk;
 use super::{Check, Deriver, Size, Test};
-use crate::{Kind, Reason};
+use crate::{Index, Kind, Reason};
 
 /// An access through a device address.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct AddressTest {
     /// The bytes from the root to the access, with every index that is no constant at 0. None if that is negative.
     pub offset: Option<u32>,
@@ -22,6 +22,8 @@ pub struct AddressTest {
     pub size: Option<Size>,
     /// What the address must be a multiple of.
     pub alignment: u32,
+    /// The whole distance from the root, as the members' bytes and each index with its stride.
+    pub distance: Option<(u32, Vec<(Index, u32)>)>,
 }
 
 /// The `Aligned` memory operand that holds for one of an instruction's pointers.
@@ -56,8 +58,13 @@ impl Deriver<'_> {
             }
         };
         let (mut offset, mut is_constant) = (Some(0u32), true);
+        let mut distance = Some((0u32, Vec::new()));
         for level in &walk.levels {
             let is_member = !level.moves && matches!(module.ty(level.container.ty), Type::Struct { .. });
+            distance = distance.zip(level.bytes).and_then(|((members, mut terms), bytes)| {
+                terms.extend((!is_member).then_some((level.index, bytes)));
+                Some((members.checked_add(if is_member { bytes } else { 0 })?, terms))
+            });
             let steps = if is_member { Some(1) } else { self.constants.get(level.index.id) };
             is_constant &= steps.is_some();
             let steps = Some(steps.unwrap_or(0)).filter(|&steps| steps < 1 << 31);
@@ -79,8 +86,9 @@ impl Deriver<'_> {
             alignment: alignment
                 .filter(|it| it.is_power_of_two() && checks.contains(Kind::AddressAlignment))
                 .unwrap_or(1),
+            distance,
         };
         let reason = Reason::RunTime("the buffer behind a device address is known only at run time");
-        Ok(Some(Check::new(kind, reason, Test::Address(test), walk.levels.len())))
+        Ok(Some(Check::new(kind, reason, Test::Address(Box::new(test)), walk.levels.len())))
     }
 }

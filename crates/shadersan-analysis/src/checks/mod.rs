@@ -76,7 +76,7 @@ pub enum Test {
     /// A descriptor must be written, live and of the right type.
     State(StateTest),
     /// A device address must lie in its buffer, and be aligned.
-    Address(AddressTest),
+    Address(Box<AddressTest>),
     /// An instruction's operands must be ones that it is defined for.
     Operands(Box<OperandTest>),
     /// A descriptor's index must be the same throughout a subgroup.

@@ -127,7 +127,7 @@ impl Emitter<'_, '_, '_> {
             Test::Image(ref texture, part) => self.test_image(target, texture, part),
             Test::Tensor(test) => self.test_tensor(target, test),
             Test::State(test) => self.test_state(test),
-            Test::Address(test) => self.test_address(target, test),
+            Test::Address(ref test) => self.test_address(target, test),
             _ => unreachable!("`watch` makes the checks that are not about bounds"),
         }
     }

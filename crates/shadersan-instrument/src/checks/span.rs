@@ -10,7 +10,7 @@
 //! The pointer and the stride of a cooperative matrix are the same in all the invocations that share it. So is this
 //! test's result, and the branch round a failing load or store never diverges.
 
-use shadersan_analysis::{Limit, MatrixSpan, Size, SpanTest};
+use shadersan_analysis::{Index, Limit, MatrixSpan, Size, SpanTest};
 use shadersan_spirv::Id;
 use shadersan_spirv::spirv::Op;
 
@@ -94,13 +94,17 @@ impl Emitter<'_, '_, '_> {
                 Extent { limit, of_null: bytes.then_some(shadersan_abi::NO_RANGE) }
             }
         };
-        for &(index, scale) in &span.terms {
+        (self.add_terms(start, &span.terms), extent)
+    }
+
+    /// Adds each index times its scale.
+    pub(super) fn add_terms(&mut self, start: Wide, terms: &[(Index, u32)]) -> Wide {
+        terms.iter().fold(start, |sum, &(index, scale)| {
             let (number, scale) = (self.number(index), self.uint(scale));
             let index = self.saturate(number);
             let term = self.pair(Op::SMulExtended, index, scale);
-            start = self.add(start, term);
-        }
-        (start, extent)
+            self.add(sum, term)
+        })
     }
 
     /// From a matrix's first component to the end of its last, in bytes or in elements.
@@ -156,7 +160,7 @@ impl Emitter<'_, '_, '_> {
         Wide { low, high }
     }
 
-    fn add(&mut self, a: Wide, b: Wide) -> Wide {
+    pub(super) fn add(&mut self, a: Wide, b: Wide) -> Wide {
         let zero = self.uint(0);
         if a == (Wide { low: zero, high: zero }) {
             return b;

@@ -13,6 +13,7 @@
 //! judged exactly, so a structure may hang over its buffer's end. A root that is read from the push constants is
 //! looked up once, when the shader starts, and its accesses have no branch at all.
 
+mod cast;
 mod lookup;
 
 use std::mem::offset_of;
@@ -25,6 +26,7 @@ use shadersan_spirv::{Builder, Constants, FunctionWriter, Id, Inst, Module, Type
 use smallvec::SmallVec;
 
 use self::lookup::{Address, vector, words};
+use super::span::Wide;
 use super::{Harm, Outcome, Target};
 use crate::context::Channel;
 use crate::emitter::{Emitter, Invariant, is_emitted};
@@ -54,9 +56,9 @@ pub(crate) struct Finder {
     reaches: FxHashMap<Option<Id>, u32>,
 }
 
-fn address_test(access: &Access, options: &Options) -> Option<AddressTest> {
-    access.checks.iter().filter(|check| is_emitted(check, options)).find_map(|check| match check.test {
-        Some(Test::Address(test)) => Some(test),
+fn address_test<'a>(access: &'a Access, options: &Options) -> Option<&'a AddressTest> {
+    access.checks.iter().filter(|check| is_emitted(check, options)).find_map(|check| match &check.test {
+        Some(Test::Address(test)) => Some(&**test),
         _ => None,
     })
 }
@@ -144,7 +146,7 @@ impl Finder {
             let pointer = crate::guard::derive(code, load, 3, &[]);
             let mut root = code.repeat(load, &[(3, pointer)]);
             if load.id(1) != pair {
-                root = code.value(Op::Bitcast, pair, &[root.0]);
+                root = cast::to_words(code, root, load.id(1));
             }
             let root = words(code, root);
             let span = self.span(code, root);
@@ -157,17 +159,34 @@ impl Finder {
 impl Emitter<'_, '_, '_> {
     fn address_of(&mut self, pointer: Id) -> Address {
         let pair = self.code.builder.words_type(2);
-        let address = self.pure(Op::Bitcast, pair, &[self.same_value(pointer).0]);
+        let mut address = self.same_value(pointer);
+        if self.module.type_of(pointer).is_some_and(|ty| cast::needs_integer(self.module, ty)) {
+            let long = self.code.builder.uint_type(64);
+            address = self.pure(Op::ConvertPtrToU, long, &[address.0]);
+        }
+        let address = self.pure(Op::Bitcast, pair, &[address.0]);
         [0, 1].map(|half| self.component(address, pair, half))
     }
 
-    pub(super) fn test_address(&mut self, target: Target<'_>, test: AddressTest) -> Outcome {
+    /// The address that is accessed. It is added up where the pointer cannot be turned into a number.
+    fn accessed(&mut self, pointer: Id, [low, high]: Address, test: &AddressTest) -> Address {
+        let is_opaque = self.module.type_of(pointer).is_some_and(|ty| cast::is_impossible(self.module, ty));
+        let Some((members, terms)) = test.distance.as_ref().filter(|_| is_opaque) else {
+            return self.address_of(pointer);
+        };
+        let members = Wide { low: self.uint(*members), high: self.uint(0) };
+        let start = self.add(members, Wide { low, high });
+        let Wide { low, high } = self.add_terms(start, terms);
+        [low, high]
+    }
+
+    pub(super) fn test_address(&mut self, target: Target<'_>, test: &AddressTest) -> Outcome {
         let (zero, root) = (self.uint(0), self.address_of(target.root));
         // What is measured from: the root if the offset is constant, so that members share it, and else the access.
         let is_member = test.is_constant && matches!(test.size, None | Some(Size::Known(_)));
         let (origin, offset) = match test.offset.filter(|_| is_member) {
             Some(offset) => (root, offset),
-            None => (self.address_of(target.operand), 0),
+            None => (self.accessed(target.operand, root, test), 0),
         };
         let (mut room, mut is_outside, mut bytes) = (self.uint(u32::MAX), None, 0);
         if let Some((size, finder)) = test.size.zip(self.finder) {
@@ -267,7 +286,7 @@ impl Emitter<'_, '_, '_> {
             self.word(Op::Select, &[failed, page, root[half as usize]])
         });
         let chosen = vector(&mut self.code, chosen);
-        let chosen = self.code.value(Op::Bitcast, module.type_of(access.root)?, &[chosen.0]);
+        let chosen = cast::to_pointer(&mut self.code, chosen, module.type_of(access.root)?);
         let mut substitutes = SmallVec::from_elem((Index { id: access.root, user: user.at(), position }, chosen), 1);
         for &index in access.indices.iter().filter(|index| self.constants.get(index.id).is_none()) {
             let (number, zero) = (self.number(index), self.uint(0));
