@@ -85,7 +85,7 @@ fn values_that_can_only_be_loaded_and_stored() {
             let data = gpu.addressed_buffer(&[1_u16, 2, 3, 4]);
             let job = gpu.buffer(&[words(data.address()), [pick(3, 2), 9], [0, 0]]);
             gpu.compute_program(&Shader::inline("a.comp", text).define(wide), &[job.storage()])
-                .dispatch(&[], [1, 1, 1]);
+                .dispatch::<u32>(&[], [1, 1, 1]);
             assert_eq!(job.read::<u32>()[3], pick(0, 4));
         });
         let Some(report) = report else { return };

@@ -15,7 +15,7 @@ fn the_manual_has_the_real_offsets() {
         };
     }
     let rows = [
-        rows!(Context: command, records, push_constants, addresses),
+        rows!(Context: command, records, push_constants, addresses, scratch, messages, fetchable),
         rows!(Binding: range, count, ranges, fallback),
         rows!(Header: faulted),
         rows!(Record: index, bound, command, element, invocation, index_high, details, count),
