@@ -15,12 +15,16 @@ use shadersan_test::should_skip;
 const FOLLOWED: [&str; 5] =
     ["README.md", "docs/getting-started.md", "docs/testing.md", "docs/descriptions.md", "docs/wgpu.md"];
 
+/// Reference pages, of which only the shell blocks are run.
+const CONSULTED: [&str; 2] = ["docs/configuration.md", "docs/embedding.md"];
+
 /// Stands in for the reader's own project, and for the commands that would build this one again.
 const PRELUDE: &str = r#"set -e
 mkdir -p tools shaders
 ln -sfn "$ROOT/shaders/examples" shaders/examples
 script() { printf '#!/bin/sh\n%s\n' "$2" > "$1"; chmod +x "$1"; }
 script your-program 'exec sediment'
+script game 'exec sediment'
 script tools/demo 'test -x "$ROOT/tools/demo" && exec sediment'
 script tools/test 'test -x "$ROOT/tools/test"'
 script cargo 'case $1 in
@@ -87,6 +91,26 @@ fn the_samples_that_need_only_a_device_pass() {
 fn the_pages_can_be_followed() {
     if !should_skip() {
         FOLLOWED.into_iter().for_each(follow);
+    }
+}
+
+#[test]
+fn the_commands_of_the_reference_pages_run() {
+    if should_skip() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let module =
+        shadersan_compile::Options::default().text("a.wgsl".as_ref(), "@compute @workgroup_size(1) fn main() {}");
+    fs::create_dir(folder.path().join("shaders")).unwrap();
+    fs::write(folder.path().join("shaders/a.spv"), bytemuck::cast_slice(module.unwrap().words())).unwrap();
+    for page in CONSULTED {
+        for block in blocks(&root().join(page)).iter().filter(|block| block.language == "sh") {
+            shell(&block.text, 0, folder.path());
+        }
+    }
+    for written in ["known.toml", "checked/a.spv", "sites.jsonl"] {
+        assert!(folder.path().join(written).exists(), "{written}");
     }
 }
 
