@@ -19,6 +19,8 @@ pub struct Options {
     pub bindings: Option<Arc<Bindings>>,
     /// The device's limits. The result is then right for such devices only.
     pub limits: Limits,
+    /// Whether all that matters is which checks always fail. Others may then stay unproven.
+    pub only_faults: bool,
 }
 
 /// What a device promises about built-in inputs. The default holds on any device.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Constants, EntryPoint, Function, Id, Inst, InstId, Module, Position, ReadError};
 use smallvec::SmallVec;
 
@@ -206,6 +207,11 @@ fn has_graph(module: &Module) -> bool {
     module.has_capability(shadersan_spirv::spirv::Capability::GraphARM)
 }
 
+fn is_whole_local(module: &Module, user: Inst<'_>, operand: usize) -> bool {
+    (user.is(Op::Load) || user.is(Op::Store))
+        && module.operand(user, operand).is_some_and(|it| it.is(Op::Variable) && !module.is_global(it))
+}
+
 fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Access>, Error> {
     let Deriver { module, options, .. } = *deriver;
     let (mut accesses, mut loops) = (Vec::new(), deriver.loops(function)?);
@@ -235,6 +241,10 @@ fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Acces
                 if usage == Use::Component {
                     return add((operand, operation, usage), alone(inst.id(3)), deriver.component(inst, operand));
                 }
+                // Most loads and stores are of a whole local variable.
+                if usage == Use::Memory && is_whole_local(module, inst, operand) {
+                    return;
+                }
                 let paths = origin::paths(module, inst, operand);
                 too_long |= paths.is_none();
                 for (at, path) in paths.into_iter().flatten().enumerate() {
@@ -247,9 +257,10 @@ fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Acces
                     add((operand, operation, usage), path, checks);
                 }
             });
-            let mut checks = deriver.operands(inst);
-            checks.extend(loops.remove(&inst.at()));
-            add((0, Operation::Load, Use::Value), alone(Id(0)), checks);
+            let (operands, steps) = (deriver.operands(inst), (!loops.is_empty()).then(|| loops.remove(&inst.at())).flatten());
+            if !operands.is_empty() || steps.is_some() {
+                add((0, Operation::Load, Use::Value), alone(Id(0)), operands.into_iter().chain(steps).collect());
+            }
             if too_long {
                 return Err(Error::at(inst, "is too many steps away from its variable"));
             }

@@ -2,7 +2,7 @@
 //!
 //! `goal` states a check as comparisons between nodes of the value graph. `walk` visits the blocks in the order of the
 //! dominator tree, and keeps what the branches on the way say as `facts`: `assume` adds to them, and `evaluate` bounds
-//! a node under them. `induction` bounds what loops carry, `linear` compares nodes that have no constant bound, and
+//! a node under them, which `memo` keeps. `induction` bounds what loops carry, `linear` compares nodes that have no constant bound, and
 //! `blame` finds the value that is in a proof's way.
 //!
 //! Every step starts from what is already known to hold, and can only narrow it. So any limit on depth or work makes
@@ -15,6 +15,7 @@ mod facts;
 mod goal;
 mod induction;
 mod linear;
+mod memo;
 mod walk;
 
 use shadersan_spirv::{Constants, Module};
@@ -83,7 +84,7 @@ pub(crate) fn prove(
                 }
             }
         }
-        for (key, outcome) in keys.into_iter().zip(Solver::new(lowering.graph, &flow, &budget).solve(&goals)) {
+        for (key, outcome) in keys.into_iter().zip(Solver::new(lowering.graph, &flow, &budget).solve(&goals, options.only_faults)) {
             if let Ok(at) = outcomes.binary_search_by_key(&key, |&(key, _)| key) {
                 outcomes[at].1 = outcomes[at].1.and(outcome);
             }

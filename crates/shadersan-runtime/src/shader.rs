@@ -135,6 +135,7 @@ impl Attempt {
                 specialization: Specialization { values: unsafe { values(source.specialization) }, defaults: true },
                 bindings: layout.map(|layout| Arc::clone(&layout.bindings)),
                 limits,
+                only_faults: false,
             },
             context_offset: Some(setting.abilities.context_offset),
             storage_buffers: robustness(source.robustness.map(|own| own.storage_buffers)),

@@ -33,6 +33,7 @@ static SHAPES: LazyLock<Vec<Option<Shape>>> = LazyLock::new(|| {
     shapes
 });
 
+#[inline]
 pub(crate) fn shape(first_word: u32) -> Option<&'static Shape> {
     SHAPES.get((first_word & 0xffff) as usize)?.as_ref()
 }

@@ -22,6 +22,7 @@ impl BlockId {
     pub const ENTRY: Self = Self(0);
 
     /// The position in a side table.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -18,68 +18,81 @@ pub struct Inst<'m> {
 
 impl<'m> Inst<'m> {
     /// The instruction at an offset where the reader found one.
+    #[inline]
     pub(crate) fn new(module: &'m [u32], at: u32) -> Self {
         let first = module[at as usize];
         Self { at: InstId(at), words: &module[at as usize..][..(first >> 16) as usize], shape: grammar::shape(first) }
     }
 
     /// Where the instruction is.
+    #[inline]
     pub fn at(self) -> InstId {
         self.at
     }
 
     /// Where the next instruction is.
+    #[inline]
     pub fn end(self) -> InstId {
         InstId(self.at.0 + self.words.len() as u32)
     }
 
     /// The opcode, unless it is newer than the grammar.
+    #[inline]
     pub fn op(self) -> Option<Op> {
         self.shape.map(|shape| shape.op)
     }
 
     /// Whether the opcode is `op`.
+    #[inline]
     pub fn is(self, op: Op) -> bool {
         self.words[0] & 0xffff == op as u32
     }
 
     /// All words, the first included.
+    #[inline]
     pub fn words(self) -> &'m [u32] {
         self.words
     }
 
     /// The words from position `start` on.
+    #[inline]
     pub fn words_from(self, start: usize) -> &'m [u32] {
         self.words.get(start..).unwrap_or_default()
     }
 
     /// The word at a position.
+    #[inline]
     pub fn word(self, position: usize) -> u32 {
         self.words.get(position).copied().unwrap_or(0)
     }
 
     /// The word at a position, as an id.
+    #[inline]
     pub fn id(self, position: usize) -> Id {
         Id(self.word(position))
     }
 
     /// The words from position `start` on, as ids.
+    #[inline]
     pub fn ids_from(self, start: usize) -> &'m [Id] {
         bytemuck::cast_slice(self.words_from(start))
     }
 
     /// The type of the result.
+    #[inline]
     pub fn result_type(self) -> Option<Id> {
         self.shape?.has_type.then(|| self.id(1))
     }
 
     /// The position of the result id.
+    #[inline]
     pub fn result_position(self) -> Option<usize> {
         let shape = self.shape?;
         shape.has_result.then_some(1 + usize::from(shape.has_type))
     }
 
     /// The id that the instruction defines.
+    #[inline]
     pub fn result(self) -> Option<Id> {
         self.result_position().map(|position| self.id(position))
     }
@@ -107,6 +120,7 @@ impl<'m> Inst<'m> {
     }
 
     /// Whether this is `OpLine` or `OpNoLine`, which may stand almost anywhere.
+    #[inline]
     pub fn is_line(self) -> bool {
         self.is(Op::Line) || self.is(Op::NoLine)
     }

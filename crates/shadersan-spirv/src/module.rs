@@ -104,6 +104,7 @@ impl Function {
 
 impl Module {
     /// The words, in the machine's byte order.
+    #[inline]
     pub fn words(&self) -> &[u32] {
         &self.words
     }
@@ -130,6 +131,7 @@ impl Module {
     }
 
     /// The instruction at a place that this module gave out.
+    #[inline]
     pub fn inst(&self, at: InstId) -> Inst<'_> {
         Inst::new(&self.words, at.0)
     }
@@ -151,17 +153,20 @@ impl Module {
     }
 
     /// The instruction that defines an id. An id that an unknown instruction defines has none.
+    #[inline]
     pub fn definition(&self, id: Id) -> Option<Inst<'_>> {
         self.definitions.get(id.0 as usize).filter(|&&at| at != 0).map(|&at| self.inst(InstId(at)))
     }
 
     /// The definition of the operand at a position, if it stands before its use, as all must outside a phi.
     /// A walk that follows only these ends, whatever the module.
+    #[inline]
     pub fn operand(&self, user: Inst<'_>, position: usize) -> Option<Inst<'_>> {
         self.definition(user.id(position)).filter(|definition| definition.at < user.at)
     }
 
     /// Whether an instruction stands outside all functions.
+    #[inline]
     pub fn is_global(&self, inst: Inst<'_>) -> bool {
         inst.at.0 < self.globals_end
     }
@@ -190,6 +195,7 @@ impl Module {
     }
 
     /// The name of the set and the number of an extended instruction.
+    #[inline]
     pub fn extended(&self, inst: Inst<'_>) -> Option<(&str, u32)> {
         if !inst.is(Op::ExtInst) && !inst.is(Op::ExtInstWithForwardRefsKHR) {
             return None;
@@ -199,6 +205,7 @@ impl Module {
     }
 
     /// Whether an instruction is debug information or otherwise has no effect on results.
+    #[inline]
     pub fn is_non_semantic(&self, inst: Inst<'_>) -> bool {
         inst.is_line()
             || self.extended(inst).is_some_and(|(set, _)| set.starts_with("NonSemantic.") || set.contains("DebugInfo"))

@@ -59,6 +59,7 @@ pub enum Type<'m> {
 
 impl Module {
     /// The type that an id names.
+    #[inline]
     pub fn ty(&self, id: Id) -> Type<'_> {
         let Some((inst, op)) = self.definition(id).and_then(|inst| Some((inst, inst.op()?))) else {
             return Type::Other;
@@ -95,16 +96,19 @@ impl Module {
     }
 
     /// The id of a value's type.
+    #[inline]
     pub fn type_of(&self, value: Id) -> Option<Id> {
         self.definition(value)?.result_type()
     }
 
     /// The type of a value.
+    #[inline]
     pub fn value_type(&self, value: Id) -> Type<'_> {
         self.type_of(value).map_or(Type::Other, |ty| self.ty(ty))
     }
 
     /// The type that a pointer value points to.
+    #[inline]
     pub fn pointee(&self, pointer: Id) -> Option<Id> {
         match self.value_type(pointer) {
             Type::Pointer { pointee, .. } => pointee,

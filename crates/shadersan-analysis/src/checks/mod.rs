@@ -187,10 +187,10 @@ impl Deriver<'_> {
     }
 
     /// The checks of the values that an instruction computes with.
-    pub(crate) fn operands(&self, inst: Inst<'_>) -> CheckList {
+    pub(crate) fn operands(&self, inst: Inst<'_>) -> Vec<Check> {
         let is_on = self.options.checks.contains(Kind::UndefinedOp);
         let tests = match inst.op() {
-            Some(Op::ExtInst) if let Some(checks) = self.print(inst) => return checks,
+            Some(Op::ExtInst) if let Some(checks) = self.print(inst) => return checks.into_vec(),
             Some(Op::SetMeshOutputsEXT) => Some(self.mesh_counts(inst)),
             _ => ray::tests(inst).or_else(|| is_on.then(|| undefined::tests(self.module, inst))?),
         };

@@ -18,13 +18,6 @@ pub(super) enum Case {
 }
 
 impl Solver<'_> {
-    pub(super) fn assume(&mut self, node: Node, range: Range) -> Option<()> {
-        self.refresh();
-        self.narrow(node, range)?;
-        self.refresh();
-        Some(())
-    }
-
     pub(super) fn assume_case(&mut self, case: Case) -> Option<()> {
         match case {
             Case::Holds((node, range)) => self.assume(node, range),
@@ -41,7 +34,6 @@ impl Solver<'_> {
             let entrances = &self.graph.blocks[block.index()].entrances;
             guards.extend((entrances.len() == 1).then_some(entrances.start));
         }
-        self.refresh();
         self.set_entered(to, edge);
         for edge in guards.into_iter().rev() {
             if let Some((node, range)) = self.graph.edges[edge].guard {
@@ -51,7 +43,7 @@ impl Solver<'_> {
         Some(())
     }
 
-    fn narrow(&mut self, node: Node, range: Range) -> Option<()> {
+    pub(super) fn assume(&mut self, node: Node, range: Range) -> Option<()> {
         let known = self.range(node)?;
         let range = known.meet(range)?;
         if range.contains(known) {
@@ -65,7 +57,7 @@ impl Solver<'_> {
         match self.graph.nodes[node].kind {
             Kind::Unary(op, a) => {
                 let operand = op.operand(range, self.range(a)?)?;
-                self.narrow(a, operand)
+                self.assume(a, operand)
             }
             Kind::Binary(op, a, b) => self.narrow_binary(op, range, a, b),
             Kind::Select(condition, a, b) => {
@@ -78,11 +70,12 @@ impl Solver<'_> {
             }
             Kind::Phi(block, inputs) => {
                 // Most inputs of a wide phi are ruled out by their own edges.
+                let entrances = self.entrances(block);
                 let is_possible = |edge: &usize| {
                     self.is_taken[*edge] && self.passed[self.slot(block, inputs, *edge)].meet(range).is_some()
                 };
-                self.budget.spend(self.entrances(block).len());
-                let edges: SmallVec<[_; 4]> = self.entrances(block).filter(is_possible).take(MAX_INPUTS + 1).collect();
+                self.budget.spend(entrances.len());
+                let edges: SmallVec<[_; 4]> = entrances.filter(is_possible).take(MAX_INPUTS + 1).collect();
                 if edges.len() > MAX_INPUTS {
                     return Some(());
                 }
@@ -116,16 +109,17 @@ impl Solver<'_> {
             _ => {}
         }
         let (x, y) = op.operands(result, x, y)?;
-        self.narrow(a, x)?;
-        if result.width() == 1 && !op.compares() {
-            self.refresh();
-        }
-        self.narrow(b, y)
+        self.assume(a, x)?;
+        self.assume(b, y)
     }
 
     /// Notes a relation. A node that is at most another, and differs from it, is less.
     pub(super) fn relate(&mut self, a: Node, relation: Relation, b: Node) {
-        let known = self.relations(a).into_iter().filter(|&(_, other)| other == b);
+        let known = self.relations(a);
+        if known.contains(&(relation, b)) {
+            return;
+        }
+        let known = known.into_iter().filter(|&(_, other)| other == b);
         let combined = known.filter_map(|(known, _)| match (known, relation) {
             (Relation::Differs, Relation::Order { greater, signed, .. })
             | (Relation::Order { greater, signed, .. }, Relation::Differs) => {
@@ -158,14 +152,12 @@ impl Solver<'_> {
 
     /// Assumes what [`Self::share`] has gathered.
     pub(super) fn assume_shared(&mut self, shared: Vec<Guard>) -> Option<()> {
-        self.refresh();
         for (node, range) in shared {
             let known = self.narrowed(node).unwrap_or(self.base(node));
             if !range.contains(known) {
                 self.set_narrowed(node, known.meet(range)?);
             }
         }
-        self.refresh();
         Some(())
     }
 }

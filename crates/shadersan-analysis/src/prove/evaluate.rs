@@ -2,8 +2,6 @@
 //!
 //! An expression is computed anew where it is used, so a guard on `i` bounds an `i * 4` that was computed before it.
 
-use std::ops::Range as Indices;
-
 use shadersan_spirv::BlockId;
 
 use super::facts::{Relation, Solver};
@@ -27,27 +25,32 @@ impl Solver<'_> {
         self.graph.nodes.ranges[node.index()]
     }
 
+    #[inline]
     pub(super) fn range(&mut self, node: Node) -> Option<Range> {
         if self.base(node).value().is_some() {
             return Some(self.base(node));
         }
-        if self.cache[node.index()].0 != self.epoch {
-            let known = self.narrowed(node).map_or(Some(self.base(node)), |range| range.meet(self.base(node)))?;
-            // A node that is asked for while it is being computed gives what is known so far.
-            self.cache[node.index()] = (self.epoch, Some(known));
-            if known.value().is_none() {
-                let Some(range) = self.descend(|this| this.compute(node, known)) else {
-                    self.cache[node.index()].0 = 0;
-                    return Some(known);
-                };
-                self.cache[node.index()] = (self.epoch, range);
-            }
+        match self.memo.get(node) {
+            Some(&range) => range,
+            None => self.evaluate(node),
         }
-        self.cache[node.index()].1
+    }
+
+    fn evaluate(&mut self, node: Node) -> Option<Range> {
+        let outer = self.memo.open();
+        let known = self.narrowed(node).map_or(Some(self.base(node)), |range| range.meet(self.base(node)));
+        let computed = match known {
+            Some(known) if known.value().is_none() => self.descend(|this| this.compute(node, known)),
+            _ => Some(known),
+        };
+        let range = computed.unwrap_or(known);
+        self.memo.close(outer, node, range, computed.is_some());
+        range
     }
 
     fn compute(&mut self, node: Node, known: Range) -> Option<Range> {
-        let mut range = match self.graph.nodes[node].kind {
+        let kind = self.graph.nodes[node].kind;
+        let mut range = match kind {
             Kind::Unary(op, a) => op.apply(self.range(a)?, known.width()),
             Kind::Binary(op, a, b) => self.binary(op, a, b)?,
             Kind::Select(condition, a, b) => either(self.arm(condition, true, a), self.arm(condition, false, b))?,
@@ -58,9 +61,11 @@ impl Solver<'_> {
             _ => known,
         }
         .meet(known)?;
-        self.cache[node.index()] = (self.epoch, Some(range));
-        for (relation, other) in self.relations(node) {
-            range = constrain(range, relation, self.range(other)?)?;
+        if self.has_relations(node) {
+            self.memo.sketch(node, range);
+            for (relation, other) in self.relations(node) {
+                range = constrain(range, relation, self.range(other)?)?;
+            }
         }
         Some(range)
     }
@@ -68,7 +73,7 @@ impl Solver<'_> {
     fn binary(&mut self, op: Binary, a: Node, b: Node) -> Option<Range> {
         let (x, y) = (self.range(a)?, self.range(b)?);
         let mut range = op.apply(x, y);
-        if !(op == Binary::Subtract || op.compares()) || y.value().is_some() {
+        if !(op == Binary::Subtract || op.compares()) || y.value().is_some() || !self.has_relations(a) {
             return Some(range);
         }
         for (relation, _) in self.relations(a).into_iter().filter(|&(_, other)| other == b) {
@@ -111,11 +116,6 @@ impl Solver<'_> {
         })
     }
 
-    /// The edges by which a block may have been entered last.
-    pub(super) fn entrances(&self, block: BlockId) -> Indices<usize> {
-        self.entered[block.index()].map_or(self.graph.blocks[block.index()].entrances.clone(), |edge| edge..edge + 1)
-    }
-
     /// Where the input of a phi for one edge is kept.
     pub(super) fn slot(&self, block: BlockId, inputs: u32, edge: usize) -> usize {
         inputs as usize + edge - self.graph.blocks[block.index()].entrances.start
@@ -133,13 +133,13 @@ impl Solver<'_> {
 
 /// The members of `range` that can be in a relation with one of `other`.
 fn constrain(range: Range, relation: Relation, other: Range) -> Option<Range> {
-    Some(match relation {
-        Relation::Differs => Binary::Equal.operands(Range::truth(false), range, other)?.0,
-        Relation::Order { greater, strict, signed } if greater == strict => {
-            Binary::Less { signed }.operands(Range::truth(strict), other, range)?.1
+    match relation {
+        Relation::Differs => range.without(other),
+        Relation::Order { greater: true, strict, signed } => {
+            range.clipped(signed, other.view(signed).low + i128::from(strict), i128::MAX)
         }
-        Relation::Order { strict, signed, .. } => {
-            Binary::Less { signed }.operands(Range::truth(strict), range, other)?.0
+        Relation::Order { greater: false, strict, signed } => {
+            range.clipped(signed, i128::MIN, other.view(signed).high - i128::from(strict))
         }
-    })
+    }
 }

@@ -1,9 +1,12 @@
 //! What is known at one point of the walk, in scopes that can be undone.
 
+use std::ops::Range as Indices;
+
 use shadersan_spirv::BlockId;
 use smallvec::SmallVec;
 
 use super::induction::{Loop, Progress};
+use super::memo::{Memo, Subjects};
 use crate::range::Range;
 use crate::ssa::{Budget, Flow, Graph, Guard, Node};
 
@@ -50,10 +53,7 @@ enum Change {
 
 /// A state to go back to.
 #[derive(Clone, Copy)]
-pub(super) struct Mark {
-    changes: usize,
-    epoch: u32,
-}
+pub(super) struct Mark(usize);
 
 pub(super) struct Solver<'a> {
     pub graph: Graph,
@@ -62,19 +62,16 @@ pub(super) struct Solver<'a> {
     /// For each edge, whether it may be taken. For each input of a phi, its range on its edge.
     pub is_taken: Vec<bool>,
     pub passed: Vec<Range>,
-    /// For each block, the edge by which it is known to have been entered last.
-    pub entered: Vec<Option<usize>>,
     pub loops: Vec<Loop>,
     pub progress: Vec<Progress>,
-    /// The range of each node, as it was computed in an epoch. Each change of the facts starts a new one.
-    pub cache: Vec<(u32, Option<Range>)>,
-    pub epoch: u32,
+    pub memo: Memo,
     /// How many hypotheses are open inside the current question.
     pub hypotheses: u32,
     changes: Vec<Change>,
     /// For each node, the last change that narrowed it and the last that related it.
     latest: Vec<[u32; 2]>,
-    last_epoch: u32,
+    /// For each block, the edge by which it is known to have been entered last.
+    entered: Vec<Option<usize>>,
     depth: u32,
     fuel: u32,
 }
@@ -90,12 +87,10 @@ impl<'a> Solver<'a> {
             entered: vec![None; graph.blocks.len()],
             loops: vec![Loop::default(); graph.blocks.len()],
             progress: vec![Progress::default(); graph.carried.len()],
-            cache: vec![(0, None); nodes],
-            epoch: 1,
+            memo: Memo::new(nodes),
             hypotheses: 0,
             changes: Vec::new(),
             latest: vec![[NO_LINK; 2]; nodes],
-            last_epoch: 1,
             depth: 0,
             fuel: 0,
             graph,
@@ -117,38 +112,32 @@ impl<'a> Solver<'a> {
         Some(result)
     }
 
-    /// Lets the ranges of nodes be computed anew.
-    pub(super) fn refresh(&mut self) {
-        self.last_epoch += 1;
-        self.epoch = self.last_epoch;
-    }
-
     pub(super) fn mark(&self) -> Mark {
-        Mark { changes: self.changes.len(), epoch: self.epoch }
+        Mark(self.changes.len())
     }
 
     pub(super) fn undo(&mut self, mark: Mark) {
-        for change in self.changes.drain(mark.changes..).rev() {
+        for change in self.changes.drain(mark.0..).rev() {
             match change {
                 Change::Narrowed { node, before, .. } => self.latest[node.index()][0] = before,
                 Change::Related { node, before, .. } => self.latest[node.index()][1] = before,
                 Change::Entered { block, before } => self.entered[block.index()] = before,
             }
         }
-        self.epoch = mark.epoch;
+        self.memo.keep_facts(mark.0);
     }
 
-    /// Runs `ask` with whatever it assumes, and then forgets that. What it computes is cached apart.
+    /// Runs `ask` with whatever it assumes, and then forgets that.
     pub(super) fn scoped<T>(&mut self, ask: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.mark();
-        self.refresh();
         let result = ask(self);
         self.undo(mark);
         result
     }
 
     /// What guards have said about a node itself.
-    pub(super) fn narrowed(&self, node: Node) -> Option<Range> {
+    pub(super) fn narrowed(&mut self, node: Node) -> Option<Range> {
+        self.memo.ask(Subjects::node(node));
         match self.changes.get(self.latest[node.index()][0] as usize)? {
             Change::Narrowed { range, .. } => Some(*range),
             _ => None,
@@ -158,11 +147,17 @@ impl<'a> Solver<'a> {
     pub(super) fn set_narrowed(&mut self, node: Node, range: Range) {
         let before = std::mem::replace(&mut self.latest[node.index()][0], self.changes.len() as u32);
         self.changes.push(Change::Narrowed { node, range, before });
-        self.cache[node.index()] = (self.epoch, Some(range));
+        self.memo.add_fact(Subjects::node(node));
+    }
+
+    pub(super) fn has_relations(&mut self, node: Node) -> bool {
+        self.memo.ask(Subjects::node(node));
+        self.latest[node.index()][1] != NO_LINK
     }
 
     /// The latest relations of a node.
-    pub(super) fn relations(&self, node: Node) -> SmallVec<[(Relation, Node); MAX_FACTS]> {
+    pub(super) fn relations(&mut self, node: Node) -> SmallVec<[(Relation, Node); MAX_FACTS]> {
+        self.memo.ask(Subjects::node(node));
         let (mut found, mut at) = (SmallVec::new(), self.latest[node.index()][1]);
         while found.len() < MAX_FACTS
             && let Some(&Change::Related { relation, other, before, .. }) = self.changes.get(at as usize)
@@ -177,23 +172,31 @@ impl<'a> Solver<'a> {
         for (node, relation, other) in [(a, relation, b), (b, relation.mirrored(), a)] {
             let before = std::mem::replace(&mut self.latest[node.index()][1], self.changes.len() as u32);
             self.changes.push(Change::Related { node, relation, other, before });
+            self.memo.add_fact(Subjects::node(node));
         }
     }
 
     pub(super) fn set_entered(&mut self, block: BlockId, edge: usize) {
         let before = self.entered[block.index()].replace(edge);
         self.changes.push(Change::Entered { block, before });
+        self.memo.add_fact(Subjects::block(block));
+    }
+
+    /// The edges by which a block may have been entered last.
+    pub(super) fn entrances(&mut self, block: BlockId) -> Indices<usize> {
+        self.memo.ask(Subjects::block(block));
+        self.entered[block.index()].map_or(self.graph.blocks[block.index()].entrances.clone(), |edge| edge..edge + 1)
     }
 
     /// Adds the present case to `shared`, which keeps what all cases have said since `mark`.
-    pub(super) fn share(&self, mark: Mark, shared: &mut Option<Vec<Guard>>) {
+    pub(super) fn share(&mut self, mark: Mark, shared: &mut Option<Vec<Guard>>) {
         if let Some(shared) = shared {
             return shared
                 .retain_mut(|(node, range)| self.narrowed(*node).map(|own| *range = range.join(own)).is_some());
         }
-        let latest = self.changes[mark.changes..].iter().enumerate().rev().take(4 * MAX_SHARED);
+        let latest = self.changes[mark.0..].iter().enumerate().rev().take(4 * MAX_SHARED);
         let narrowed = latest.filter_map(|(at, change)| match *change {
-            Change::Narrowed { node, range, .. } if self.latest[node.index()][0] as usize == mark.changes + at => {
+            Change::Narrowed { node, range, .. } if self.latest[node.index()][0] as usize == mark.0 + at => {
                 Some((node, range))
             }
             _ => None,

@@ -48,6 +48,15 @@ pub(super) struct Progress {
     step: Option<Span>,
     /// The relations that an iteration keeps.
     kept: SmallVec<[(Relation, Node); 2]>,
+    /// Whether a proof has come to it and found no way on, and whether its relations have been looked for since.
+    pub is_wanted: bool,
+    is_searched: bool,
+}
+
+impl Progress {
+    pub(super) fn is_awaited(&self) -> bool {
+        self.is_wanted && !self.is_searched
+    }
 }
 
 impl Counter {
@@ -69,7 +78,6 @@ impl Solver<'_> {
                 }
             }
         }
-        self.refresh();
         Some(())
     }
 
@@ -93,13 +101,18 @@ impl Solver<'_> {
                 is_news = true;
             }
         }
-        self.refresh();
+        self.revise(&live);
         self.close_nest(header, &live, &firsts);
         for &at in &live {
             self.consider_counter(header, at);
             is_news |= self.find_relations(at);
         }
+        self.revise(&live);
         is_news
+    }
+
+    fn revise(&mut self, live: &[usize]) {
+        live.iter().for_each(|&at| self.memo.revise(self.graph.carried[at].node));
     }
 
     fn close_nest(&mut self, header: BlockId, live: &[usize], firsts: &[Range]) {
@@ -244,8 +257,11 @@ impl Solver<'_> {
         let mut candidates = SmallVec::<[_; 8]>::new();
         let order = |greater, signed| Relation::Order { greater, strict: false, signed };
         let rises = self.progress[at].step.map(|step| step.low >= 0);
+        // A value with no step seldom stays on one side of its first, so that search waits until a proof needs it.
+        let is_worth_trying = rises.is_some() || self.progress[at].is_wanted;
+        self.progress[at].is_searched = is_worth_trying;
         for signed in [false, true] {
-            if self.base(first).value().is_none() {
+            if is_worth_trying && self.base(first).value().is_none() {
                 candidates.push((order(rises.unwrap_or(false), signed), first));
             }
             let differing = tests.iter().filter(|(relation, _)| *relation == Relation::Differs);

@@ -144,7 +144,8 @@ impl Solver<'_> {
 
     fn by_definition(&mut self, subject: &Subject) -> bool {
         let (node, signed) = subject.term.number;
-        match self.graph.nodes[node].kind {
+        let kind = self.graph.nodes[node].kind;
+        match kind {
             Kind::Unary(Unary::Convert { signed }, a) => self.by_wrapping(subject, &Bound::at((a, signed), 0)),
             Kind::Binary(op, a, b) => self.by_operation(subject, op, a, b).unwrap_or(false),
             Kind::Select(condition, a, b) => [(true, a), (false, b)].into_iter().all(|(holds, arm)| {
@@ -155,6 +156,10 @@ impl Solver<'_> {
                     let input = self.graph.inputs[self.slot(block, inputs, edge)];
                     !self.is_taken[edge] || self.by_case(subject, Case::Took(edge), (input, signed))
                 })
+            }
+            Kind::Carried(at) => {
+                self.progress[at as usize].is_wanted = true;
+                false
             }
             _ => false,
         }

@@ -8,11 +8,12 @@ use shadersan_spirv::BlockId;
 use super::evaluate::either;
 use super::facts::{Mark, Relation, Solver};
 use super::goal::{Goal, Outcome};
+use super::induction::Progress;
 use crate::range::{Binary, Range};
 use crate::ssa::{Edge, Guard, Kind, Node};
 
 /// A loop whose start depends on another's counter needs one more pass than that one.
-const MAX_PASSES: u32 = 6;
+const MAX_PASSES: u32 = 8;
 
 struct Walk<'g> {
     goals: &'g [Goal],
@@ -27,10 +28,11 @@ struct Walk<'g> {
     is_news: bool,
     /// Whether the pass will surely not be the last, so that what is costly can wait.
     is_early: bool,
+    only_faults: bool,
 }
 
 impl Solver<'_> {
-    pub(super) fn solve(mut self, goals: &[Goal]) -> Vec<Outcome> {
+    pub(super) fn solve(mut self, goals: &[Goal], only_faults: bool) -> Vec<Outcome> {
         let blocks = self.graph.blocks.len();
         let mut walk = Walk {
             goals,
@@ -41,6 +43,7 @@ impl Solver<'_> {
             shared: vec![None; blocks],
             is_news: false,
             is_early: false,
+            only_faults,
         };
         goals.iter().enumerate().for_each(|(at, goal)| walk.open[goal.block.index()].push(at));
         for (at, carried) in self.graph.carried.iter().enumerate().filter(|(_, it)| walk.is_live[it.node.index()]) {
@@ -52,7 +55,8 @@ impl Solver<'_> {
                 break;
             }
             self.scoped(|this| this.pass(&mut walk));
-            if !(std::mem::take(&mut walk.is_news) | std::mem::take(&mut walk.is_early)) {
+            let is_awaited = self.progress.iter().any(Progress::is_awaited);
+            if !(std::mem::take(&mut walk.is_news) | std::mem::take(&mut walk.is_early) | is_awaited) {
                 break;
             }
         }
@@ -87,6 +91,7 @@ impl Solver<'_> {
 
     fn pass(&mut self, walk: &mut Walk<'_>) {
         self.is_taken.fill(false);
+        self.memo.clear();
         let dominators = &self.flow.dominators;
         for &block in dominators.preorder() {
             self.refuel();
@@ -96,7 +101,7 @@ impl Solver<'_> {
             }
             let mut open = std::mem::take(&mut walk.open[block.index()]);
             open.retain(|&at| {
-                let outcome = if is_reached { self.judge(&walk.goals[at], walk.is_early) } else { None };
+                let outcome = if is_reached { self.judge(walk, &walk.goals[at]) } else { None };
                 walk.outcomes[at] = outcome.unwrap_or(Outcome::Unreached);
                 !walk.outcomes[at].is_settled()
             });
@@ -123,7 +128,6 @@ impl Solver<'_> {
                 _ => self.assume_shared(shared.unwrap_or_default())?,
             }
         }
-        self.refresh();
         for node in self.graph.blocks[block.index()].nodes.clone().map(Node).filter(|node| walk.is_live[node.index()]) {
             self.refuel();
             let range = self.anywhere(node).and_then(|range| range.meet(self.base(node)));
@@ -185,19 +189,19 @@ impl Solver<'_> {
     }
 
     /// `None` if the facts turn out to contradict each other.
-    fn judge(&mut self, goal: &Goal, is_early: bool) -> Option<Outcome> {
+    fn judge(&mut self, walk: &Walk<'_>, goal: &Goal) -> Option<Outcome> {
         if goal.given.is_empty() {
-            return self.compare(goal, is_early);
+            return self.compare(walk, goal);
         }
         self.refuel();
         let vacuous = Outcome::Reached { range: None, holds: true, always_fails: false, cause: None };
         Some(
-            self.scoped(|this| this.assume_shared(goal.given.clone()).and_then(|()| this.compare(goal, is_early)))
+            self.scoped(|this| this.assume_shared(goal.given.clone()).and_then(|()| this.compare(walk, goal)))
                 .unwrap_or(vacuous),
         )
     }
 
-    fn compare(&mut self, goal: &Goal, is_early: bool) -> Option<Outcome> {
+    fn compare(&mut self, &Walk { is_early, only_faults, .. }: &Walk<'_>, goal: &Goal) -> Option<Outcome> {
         let order = |greater: bool| Relation::Order { greater, strict: !greater, signed: false };
         let mut range = None;
         for (at, &(index, bound)) in goal.limits.iter().enumerate() {
@@ -205,12 +209,14 @@ impl Solver<'_> {
             let (own, limit) = (self.range(index)?, self.range(bound)?);
             range = range.or(Some(own));
             let is_below = Binary::Less { signed: false }.apply(own, limit).value();
-            if is_below == Some(1) || (is_below.is_none() && !is_early && self.is_related(index, order(false), bound)) {
+            let is_open = is_below.is_none() && !is_early;
+            let may_be_beyond = is_open && limit.value().is_none() && own.view(false).low >= limit.view(false).low;
+            let is_beyond = is_below == Some(0) || (may_be_beyond && self.is_related(index, order(true), bound));
+            let matters = is_beyond || !only_faults;
+            if is_below == Some(1) || (is_open && matters && self.is_related(index, order(false), bound)) {
                 continue;
             }
-            let is_beyond = is_below == Some(0)
-                || (limit.value().is_none() && !is_early && self.is_related(index, order(true), bound));
-            let cause = if is_early { None } else { self.blame(index, limit) };
+            let cause = if matters && !is_early { self.blame(index, limit) } else { None };
             return Some(Outcome::Reached { range, holds: false, always_fails: is_beyond && at == 0, cause });
         }
         Some(Outcome::Reached { range, holds: !goal.limits.is_empty(), always_fails: false, cause: None })

@@ -9,7 +9,7 @@ impl Unary {
             Self::Convert { signed } if result.width > operand.width => {
                 result.view(signed).intersection(operand.view(signed))?
             }
-            Self::Abs if result.is_non_negative() => Span::new(-result.arc.high, result.arc.high, 1),
+            Self::Abs if result.is_non_negative() => Span::new(-result.arc().high, result.arc().high, 1),
             _ => return Some(operand),
         };
         operand.meet(Range::wrapped(span, operand.width))
@@ -20,10 +20,7 @@ impl Binary {
     /// The members of `a` and of `b` that can give a member of `result`. `None` if there are none.
     pub(crate) fn operands(self, result: Range, a: Range, b: Range) -> Option<(Range, Range)> {
         let width = a.width;
-        let clipped = |range: Range, signed, low: i128, high: i128| {
-            let (least, greatest) = Range::extremes(width, signed);
-            range.meet(Range::wrapped(Span::between(low.max(least), high.min(greatest))?, width))
-        };
+        let clipped = Range::clipped;
         let both = |signed, low, high| clipped(a, signed, low, high).zip(clipped(b, signed, low, high));
         let factor = b.value().map(i128::from).filter(|&factor| factor > 0 && factor < 1 << 32 && b.is_non_negative());
         match (self, result.value(), factor) {
@@ -41,7 +38,7 @@ impl Binary {
             (Self::Subtract, ..) => a.meet(Self::Add.apply(result, b)).zip(b.meet(Self::Subtract.apply(a, result))),
             (Self::Xor, ..) => a.meet(Self::Xor.apply(result, b)).zip(b.meet(Self::Xor.apply(result, a))),
             (Self::Multiply, _, Some(factor)) => {
-                let signed = a.arc.low < 0;
+                let signed = a.arc().low < 0;
                 let (x, product, (least, greatest)) =
                     (a.view(signed), result.view(signed), Range::extremes(width, signed));
                 if x.low * factor < least || x.high * factor > greatest {
@@ -74,8 +71,18 @@ impl Binary {
 }
 
 impl Range {
+    /// The members that read as `low..=high`.
+    #[inline]
+    pub(crate) fn clipped(self, signed: bool, low: i128, high: i128) -> Option<Self> {
+        let (own, (least, greatest)) = (self.view(signed), Self::extremes(self.width, signed));
+        if low <= own.low && own.high <= high {
+            return Some(self);
+        }
+        self.meet(Self::wrapped(Span::between(low.max(least), high.min(greatest))?, self.width))
+    }
+
     /// The members that can differ from one of `other`.
-    fn without(self, other: Self) -> Option<Self> {
+    pub(crate) fn without(self, other: Self) -> Option<Self> {
         let Some(value) = other.value().map(i128::from) else { return Some(self) };
         self.meet(Self::between(value + 1, value + (1 << self.width) - 1, self.width))
     }

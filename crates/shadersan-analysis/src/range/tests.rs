@@ -72,8 +72,8 @@ fn binary(op: Binary, a: u64, b: u64, width: u32) -> Option<u64> {
 /// The meaning of a range, written without its methods.
 fn has(range: Range, value: u64) -> bool {
     let value = value & mask(range.width);
-    let offset = (i128::from(value) - range.arc.low).rem_euclid(1 << range.width);
-    let is_on_arc = offset <= range.arc.high - range.arc.low && offset % range.arc.stride.max(1) == 0;
+    let offset = (i128::from(value) - range.arc().low).rem_euclid(1 << range.width);
+    let is_on_arc = offset <= range.arc().high - range.arc().low && offset % range.arc().stride.max(1) == 0;
     is_on_arc && value & range.bits.zeros == 0 && !value & range.bits.ones == 0
 }
 

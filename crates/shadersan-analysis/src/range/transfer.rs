@@ -63,7 +63,7 @@ impl Unary {
         let (signed, unsigned) = (operand.view(true), operand.view(false));
         match self {
             Self::Convert { .. } if width <= operand.width => {
-                Range::wrapped(operand.arc, width).with_bits(Bits { zeros, ones })
+                Range::wrapped(operand.arc(), width).with_bits(Bits { zeros, ones })
             }
             Self::Convert { signed } => Range { bits: operand.bits, ..Range::wrapped(operand.view(signed), width) },
             // The least number is its own negation, which wrapping gives.
@@ -104,8 +104,8 @@ impl Binary {
         let width = a.width;
         let wrapped = |span| Range::wrapped(span, width);
         let bounded = match self {
-            Self::Add => Some(wrapped(a.arc.plus(b.arc))),
-            Self::Subtract => Some(wrapped(a.arc.plus(b.arc.negated()))),
+            Self::Add => Some(wrapped(a.arc().plus(b.arc()))),
+            Self::Subtract => Some(wrapped(a.arc().plus(b.arc().negated()))),
             Self::Multiply => multiply(a, b),
             Self::Divide { signed } => divide(a, b, signed),
             Self::Remainder { signed: true } | Self::Modulo if !(a.is_non_negative() && b.is_non_negative()) => None,
@@ -173,7 +173,7 @@ fn multiply(a: Range, b: Range) -> Option<Range> {
     if let (Some(x), Some(y)) = (a.value(), b.value()) {
         return Some(Range::exact(x.wrapping_mul(y), a.width));
     }
-    let product = Range::wrapped(a.arc.times(b.arc)?, a.width);
+    let product = Range::wrapped(a.arc().times(b.arc())?, a.width);
     Some(match b.exponent() {
         Some(by) => Range { bits: Range::from_bits(a.bits.map(|bits| bits << by), a.width).bits, ..product },
         None => product,
