@@ -3,6 +3,7 @@
 use shadersan_analysis::{Kind, Reason, Verdict, analyze};
 use shadersan_benches::{FAMILIES, options};
 use shadersan_spirv::Module;
+use shadersan_tests::Shader;
 
 /// What musl gives a thread. An unoptimized build needs more.
 const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 128 << 10 };
@@ -23,4 +24,23 @@ fn long_shaders_need_little_stack_and_keep_their_checks() {
         let reasons = reasons(family.module(100));
         assert_eq!(reasons.last().map(|reason| reason.verdict()), Some(Verdict::Checked), "{}", family.name);
     }
+}
+
+/// Each variable meets itself at the end of each of the branches around its store.
+#[test]
+fn past_the_budget_a_safe_access_stays_checked() {
+    let verdicts = |variables: usize| {
+        let each = |piece: &str| (0..variables).map(|at| piece.replace('#', &at.to_string())).collect::<String>();
+        let text = format!(
+            "layout(push_constant) uniform Push {{ uint p; }};
+            shared uint bins[64];
+            void main() {{ uint given[16]; {} {} {{ {} }} bins[p & 63u] = 1; }}",
+            each("uint v#[16];"),
+            "if (p != 0u) ".repeat(200),
+            each("v# = given;"),
+        );
+        reasons(Shader::inline("budget.comp", &text).words().to_vec())
+    };
+    assert_eq!(verdicts(1).iter().map(|reason| reason.verdict()).collect::<Vec<_>>(), [Verdict::Proven]);
+    assert_eq!(verdicts(1000), [Reason::OverBudget]);
 }

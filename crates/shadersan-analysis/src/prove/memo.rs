@@ -66,7 +66,14 @@ pub(super) struct Memo {
 
 impl Memo {
     pub(super) fn new(nodes: usize) -> Self {
-        Self { entries: vec![Entry::default(); nodes], facts: Vec::new(), now: 1, dawn: 1, revised: Default::default(), asked: Subjects::default() }
+        Self {
+            entries: vec![Entry::default(); nodes],
+            facts: Vec::new(),
+            now: 1,
+            dawn: 1,
+            revised: Default::default(),
+            asked: Subjects::default(),
+        }
     }
 
     pub(super) fn add_fact(&mut self, subject: Subjects) {
@@ -125,7 +132,8 @@ impl Memo {
     /// Notes what is known of a node so far, for when its own computation asks for it.
     pub(super) fn sketch(&mut self, node: Node, range: Range) {
         let asked = self.asked;
-        self.entries[node.index()] = Entry { range: Some(range), asked, seen: self.now, support: self.facts.len() as u32 };
+        self.entries[node.index()] =
+            Entry { range: Some(range), asked, seen: self.now, support: self.facts.len() as u32 };
     }
 
     /// Ends a computation. Unless it is whole, its result is not kept.

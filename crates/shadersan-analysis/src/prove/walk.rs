@@ -93,7 +93,14 @@ impl Solver<'_> {
         self.is_taken.fill(false);
         self.memo.clear();
         let dominators = &self.flow.dominators;
-        for &block in dominators.preorder() {
+        // The last block that matters to an open goal is its own, or the end of a loop round it.
+        let rank = |block| dominators.rank(block);
+        let mut last =
+            dominators.preorder().iter().rposition(|block| !walk.open[block.index()].is_empty()).unwrap_or(0) as u32;
+        for edge in self.graph.edges.iter().filter(|edge| edge.closes_loop) {
+            last = if rank(edge.to) <= last { last.max(rank(edge.from)) } else { last };
+        }
+        for &block in &dominators.preorder()[..=last as usize] {
             self.refuel();
             let is_reached = self.enter(walk, block).is_some();
             if self.budget.spend(1).is_none() {

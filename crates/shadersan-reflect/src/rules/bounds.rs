@@ -9,8 +9,12 @@ use super::{Options, error};
 pub(super) fn check(module: &Module, options: &Options) -> Vec<Finding> {
     use Kind::*;
     let checks = [DescriptorIndex, ArrayBounds, BufferBounds, ImageBounds, TensorBounds].into_iter().collect();
-    let options =
-        shadersan_analysis::Options { checks, specialization: options.specialization.clone(), only_faults: true, ..Default::default() };
+    let options = shadersan_analysis::Options {
+        checks,
+        specialization: options.specialization.clone(),
+        only_faults: true,
+        ..Default::default()
+    };
     let plan = match analyze(module, &options) {
         Ok(plan) => plan,
         Err(cause) => return vec![Finding::notice(format!("indices are not checked: {cause}"))],

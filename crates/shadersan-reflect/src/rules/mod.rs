@@ -37,7 +37,7 @@ pub struct Options {
 pub fn check(module: &Module, options: &Options) -> Vec<Finding> {
     let context = Context::new(module, &options.specialization);
     let mut findings = layout::check(&context, options);
-    for inst in module.instructions() {
+    for inst in module.instructions().filter(|inst| inst.op().is_some_and(is_on_resource)) {
         findings.extend(tensor::check(&context, inst));
         findings.extend(texture::check(&context, inst));
     }
@@ -50,6 +50,17 @@ pub fn check(module: &Module, options: &Options) -> Vec<Finding> {
         findings.iter_mut().for_each(|finding| finding.module = Some(hash.clone()));
     }
     findings
+}
+
+/// Whether an instruction may be about an image or a tensor.
+fn is_on_resource(op: Op) -> bool {
+    let plain = [
+        Op::Variable..=Op::Variable,
+        Op::Load..=Op::Transpose,
+        Op::ConvertFToU..=Op::BitCount,
+        Op::Phi..=Op::Unreachable,
+    ];
+    !plain.iter().any(|range| range.contains(&op))
 }
 
 fn hash(module: &Module) -> String {
