@@ -29,3 +29,13 @@ pub use shadersan_test::host::{
 
 /// The state of a graphics pipeline made of these tests' shaders.
 pub type Graphics<'a> = shadersan_test::host::Graphics<'a, Shader>;
+
+/// A device with cooperative matrices.
+pub fn matrix_device() -> Gpu {
+    Needs::vulkan(3)
+        .extension(vk::KHR_COOPERATIVE_MATRIX_NAME)
+        .features(vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true))
+        .features(vk::PhysicalDeviceVulkan12Features::default().vulkan_memory_model(true))
+        .features(vk::PhysicalDeviceVulkan13Features::default().maintenance4(true))
+        .gpu()
+}

@@ -25,6 +25,8 @@ pub const READ: u32 = 1 << 22;
 pub const ATOMIC: u32 = 1 << 23;
 /// The first epoch, and what each barrier adds.
 pub const EPOCH: u32 = 1 << 24;
+/// In a shader with subgroup barriers, these bits of the epoch count them, and the others count workgroup barriers.
+pub const TICKS: u32 = 0xf << 24;
 
 /// The value of one field of a word.
 pub const fn field(word: u32, mask: u32) -> u32 {
@@ -34,6 +36,6 @@ pub const fn field(word: u32, mask: u32) -> u32 {
 /// How many workgroups can borrow scratch memory at once.
 pub const SLOTS: u32 = 32;
 /// The words that each gets.
-pub const SLOT_WORDS: u32 = 65_000;
+pub const SLOT_WORDS: u32 = 131_000;
 /// The size of the scratch memory: each slot's owner, how many of its invocations have ended, and then the slots.
 pub const SCRATCH_BYTES: usize = 4 * (SLOTS * (2 + SLOT_WORDS)) as usize;

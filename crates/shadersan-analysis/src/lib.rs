@@ -33,15 +33,16 @@ pub use access::{Operation, Use, find as find_uses};
 pub use bindings::{BindingInfo, Bindings, Slot, StateCheck};
 pub use calls::callbacks;
 pub use checks::{
-    AddressTest, Arm, Breach, Check, Condition, Dimension, ImagePart, LOOP_LIMIT, Length, Limit, LoopTest, MatrixSpan,
-    Merge, OperandTest, Part, RangeSource, RangeTest, SharedTest, Size, SpanTest, StateTest, TensorTest, Test,
+    AddressTest, Arm, Breach, Check, Condition, Dimension, ImagePart, LOOP_LIMIT, Length, Limit, Lines, LoopTest,
+    MatrixSpan, Merge, OperandTest, Part, RangeSource, RangeTest, SharedTest, Size, SpanTest, StateTest, TensorTest,
+    Test,
 };
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};
 pub use options::*;
 pub use origin::{Chain, Index, Path, derived_from};
 pub use plan::{Access, Error, FunctionPlan, Plan, SiteVerdict, analyze};
-pub use shared::{Ordering, SharedMemory, Touch};
+pub use shared::{Ordering, Plane, SharedMemory, Touch};
 pub use stage::Stage;
 pub use texture::{Coordinate, ImageType, MipLevel, TexelOffset, TextureAction, TextureOp};
 pub use verdict::*;

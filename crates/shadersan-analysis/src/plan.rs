@@ -257,7 +257,8 @@ fn find_accesses(deriver: &Deriver<'_>, function: &Function) -> Result<Vec<Acces
                     add((operand, operation, usage), path, checks);
                 }
             });
-            let (operands, steps) = (deriver.operands(inst), (!loops.is_empty()).then(|| loops.remove(&inst.at())).flatten());
+            let (operands, steps) =
+                (deriver.operands(inst), (!loops.is_empty()).then(|| loops.remove(&inst.at())).flatten());
             if !operands.is_empty() || steps.is_some() {
                 add((0, Operation::Load, Use::Value), alone(Id(0)), operands.into_iter().chain(steps).collect());
             }

@@ -84,7 +84,9 @@ pub(crate) fn prove(
                 }
             }
         }
-        for (key, outcome) in keys.into_iter().zip(Solver::new(lowering.graph, &flow, &budget).solve(&goals, options.only_faults)) {
+        for (key, outcome) in
+            keys.into_iter().zip(Solver::new(lowering.graph, &flow, &budget).solve(&goals, options.only_faults))
+        {
             if let Ok(at) = outcomes.binary_search_by_key(&key, |&(key, _)| key) {
                 outcomes[at].1 = outcomes[at].1.and(outcome);
             }

@@ -1,7 +1,7 @@
 //! `shared-race` and `shared-uninit`.
 
 use shadersan_tests::ash::khr;
-use shadersan_tests::{Gpu, Needs, Run, Shader, vk};
+use shadersan_tests::{Gpu, Needs, Run, Shader, matrix_device, vk};
 
 use crate::check;
 
@@ -11,7 +11,7 @@ fn run(file: &str, is_full: bool, constants: &[u32]) -> Vec<u32> {
     let bytes =
         unsafe { gpu.instance.get_physical_device_properties(gpu.physical) }.limits.max_compute_shared_memory_size;
     let (seen, shader) =
-        (gpu.buffer(&[0_u32; 64]), Shader::file(file).specialize(0, if is_full { bytes / 4 - 40 } else { 1 }));
+        (gpu.buffer(&[0_u32; 64]), Shader::file(file).specialize(0, if is_full { bytes / 4 - 72 } else { 1 }));
     gpu.compute_program(&shader, &[seen.storage()]).dispatch(constants, [40, 1, 1]);
     seen.read()
 }
@@ -42,6 +42,30 @@ fn barriers_and_acquires_order_accesses() {
         audit.check(|| assert_eq!(run("shared-race/orders.comp", is_full, &[60, 3]), [3; 64]));
         audit.check(|| assert_eq!(run("shared-race/ordered.comp", is_full, &[])[..32], [528 + 510; 32]));
     }
+}
+
+#[test]
+fn a_subgroup_barrier_or_a_fence_hides_no_race() {
+    for (is_full, a, b) in [(false, 1, 2), (true, 2, 1)] {
+        let (all, program) = (Run::new().arg("--checks=all"), || run("shared-race/subtle.comp", is_full, &[a, b]));
+        let Some(report) = all.report(|| _ = program()) else { return };
+        report.assert_finished();
+        let mut races: Vec<_> =
+            report.findings.iter().map(|it| format!("{} {}", it["line"], it["related"]["line"])).collect();
+        races.retain(|lines| lines != "39 42");
+        races.sort();
+        assert_eq!(races, ["27 25", "37 35", "42 39"], "{report}");
+        all.audit().fixed().check(|| assert_eq!(program()[..32], [2; 32]));
+    }
+}
+
+#[test]
+fn a_matrix_touches_its_rows() {
+    check("all", || {
+        let gpu = matrix_device();
+        let shader = Shader::file("shared-race/matrices.comp").target("vulkan1.3");
+        gpu.compute(&shader, &[gpu.buffer(&[0.0_f32; 72]).storage()], [1; 3]);
+    });
 }
 
 #[test]

@@ -1,18 +1,13 @@
 //! Cooperative-matrix loads and stores.
 
-use shadersan_tests::{Needs, Shader, check, pick, vk};
+use shadersan_tests::{Shader, check, matrix_device, pick};
 
 use crate::over;
 
 #[test]
 fn a_matrix_must_fit_with_its_stride() {
     check(|| {
-        let gpu = Needs::vulkan(3)
-            .extension(vk::KHR_COOPERATIVE_MATRIX_NAME)
-            .features(vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true))
-            .features(vk::PhysicalDeviceVulkan12Features::default().vulkan_memory_model(true))
-            .features(vk::PhysicalDeviceVulkan13Features::default().maintenance4(true))
-            .gpu();
+        let gpu = matrix_device();
         let (source, result) = (gpu.buffer(&[2.0_f32; 92]), gpu.buffer(&[9.0_f32; 128]));
         let shader = Shader::file("cooperative-matrix/strides.comp").target("vulkan1.3");
         gpu.compute_program(&shader, &[source.storage(), result.storage()]).dispatch(&over(), [1; 3]);

@@ -38,7 +38,7 @@ pub(crate) use self::merge::Merges;
 pub use self::merge::{Arm, Merge};
 pub use self::operands::{Breach, Condition, OperandTest, Part};
 pub use self::runaway::{LOOP_LIMIT, LoopTest};
-pub use self::shared::SharedTest;
+pub use self::shared::{Lines, SharedTest};
 pub use self::span::{Limit, Size, SpanTest};
 pub use self::state::StateTest;
 pub use self::tensor::TensorTest;

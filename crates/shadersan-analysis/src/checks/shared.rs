@@ -2,10 +2,10 @@
 
 use shadersan_abi::shadow::SLOT_WORDS;
 use shadersan_spirv::spirv::Op;
-use shadersan_spirv::{Inst, Layout, Type};
+use shadersan_spirv::{Id, Inst, Layout, Type};
 use smallvec::SmallVec;
 
-use super::{Check, CheckList, Deriver, Test};
+use super::{Check, CheckList, Deriver, MatrixSpan, Test};
 use crate::shared::{Area, Grain, is_followed};
 use crate::{Index, Kind, Path, Reason, Touch, Use};
 
@@ -20,10 +20,23 @@ pub struct SharedTest {
     pub first: u32,
     /// The indices, each with the cells that it steps by.
     pub terms: SmallVec<[(Index, u32); 2]>,
-    /// How many cells there are.
+    /// How many cells there are, in each line if there are several.
     pub count: u32,
+    /// For a cooperative matrix, which its whole subgroup accesses.
+    pub lines: Option<Lines>,
     /// The cell after the variable's last.
     pub end: u32,
+}
+
+/// Runs of cells at equal distances.
+#[derive(Clone, Copy, Debug)]
+pub struct Lines {
+    /// How many there are.
+    pub count: u32,
+    /// The distance, in elements.
+    pub stride: Id,
+    /// The cells of an element.
+    pub element: u32,
 }
 
 impl Deriver<'_> {
@@ -33,13 +46,13 @@ impl Deriver<'_> {
         let reads = touch != Touch::Write && !inst.is(Op::AtomicStore) && !inst.is(Op::AtomicExchange);
         let test = match area {
             _ if usage == Use::Escape => return CheckList::new(),
-            _ if !is_followed(self.module, inst, usage, path) => {
+            _ if !is_followed(self.module, self.constants, inst, usage, path) => {
                 Err("the cells of shared memory that it touches are not known")
             }
             _ if shared.invocations.is_none() => Err("the workgroup's size is not known until the pipeline is made"),
-            _ if shared.cells > SLOT_WORDS => Err("the shader has too much shared memory"),
+            _ if shared.words() > SLOT_WORDS => Err("the shader has too much shared memory"),
             _ => area
-                .and_then(|area| self.cells(area, path, (touch, reads)))
+                .and_then(|area| self.cells(area, inst, path, (touch, reads)))
                 .ok_or("the layout of its shared memory is not followed"),
         };
         let check = |kind, reason, test: Result<SharedTest, _>| match test {
@@ -71,11 +84,19 @@ impl Deriver<'_> {
         race.into_iter().chain(uninit).collect()
     }
 
-    fn cells(&self, area: &Area, path: &Path, (touch, reads): (Touch, bool)) -> Option<SharedTest> {
+    fn cells(&self, area: &Area, inst: Inst<'_>, path: &Path, (touch, reads): (Touch, bool)) -> Option<SharedTest> {
         let (module, constants, walk) = (self.module, self.constants, self.walk(path)?);
         let cells = |ty| area.grain.cells(module, constants, Layout::of(ty));
-        let count = area.grain.cells(module, constants, walk.end?)?;
-        let mut test = SharedTest { touch, reads, first: area.first, terms: SmallVec::new(), count, end: area.end };
+        let element = area.grain.cells(module, constants, walk.end?)?;
+        let (count, lines) = match MatrixSpan::of(module, constants, inst).transpose().ok()? {
+            None => (element, None),
+            Some(span) => {
+                let (count, line) = span.shape(constants)?;
+                (line.checked_mul(element)?, Some(Lines { count, stride: span.stride, element }))
+            }
+        };
+        let mut test =
+            SharedTest { touch, reads, first: area.first, terms: SmallVec::new(), count, lines, end: area.end };
         for level in &walk.levels {
             let container = module.ty(level.container.ty);
             let step = match (area.grain, container) {

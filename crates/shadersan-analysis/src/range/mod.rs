@@ -62,7 +62,13 @@ impl Range {
         } else {
             span.shifted(((span.low + half) & (turn - 1)) - half - span.low)
         };
-        Self { low: arc.low as i64, extent: arc.extent() as u64, stride: arc.stride as u64, bits: Bits::default(), width }
+        Self {
+            low: arc.low as i64,
+            extent: arc.extent() as u64,
+            stride: arc.stride as u64,
+            bits: Bits::default(),
+            width,
+        }
     }
 
     fn from_bits(bits: Bits, width: u32) -> Self {
@@ -120,7 +126,8 @@ impl Range {
     /// At least the members of both.
     pub(crate) fn join(self, other: Self) -> Self {
         let turn = 1i128 << self.width;
-        let (first, second) = if self.arc().low <= other.arc().low { (self.arc(), other.arc()) } else { (other.arc(), self.arc()) };
+        let (first, second) =
+            if self.arc().low <= other.arc().low { (self.arc(), other.arc()) } else { (other.arc(), self.arc()) };
         let (direct, around) = (first.hull(second), second.hull(first.shifted(turn)));
         let mut joined = Self::wrapped(if around.extent() < direct.extent() { around } else { direct }, self.width);
         if self.bits != Bits::default() || other.bits != Bits::default() {
@@ -140,7 +147,9 @@ impl Range {
         let bits = Bits { zeros: self.bits.zeros | other.bits.zeros, ones: self.bits.ones | other.bits.ones };
         let turn = 1i128 << self.width;
         let is_full = |range: Self| range.stride == 1 && range.extent == mask(range.width);
-        let common = if is_full(other) || (self.low, self.extent, self.stride) == (other.low, other.extent, other.stride) {
+        let common = if is_full(other)
+            || (self.low, self.extent, self.stride) == (other.low, other.extent, other.stride)
+        {
             self
         } else if is_full(self) {
             other

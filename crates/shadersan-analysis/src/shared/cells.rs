@@ -5,7 +5,7 @@ use shadersan_spirv::{Constants, Id, Inst, Layout, Module, Type};
 
 use super::{SharedMemory, Touch};
 use crate::origin::Chain;
-use crate::{Path, Use};
+use crate::{MatrixSpan, Path, Use};
 
 /// What one cell is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +117,9 @@ impl SharedMemory {
             let is_unseen = |(inst, usage, touch, path): &(Inst<'_>, Use, Touch, Path)| {
                 let end = || module.pointee(inst.id(1)).and_then(|ty| grain.cells(module, constants, Layout::of(ty)));
                 let is_gapped = bytes.is_some() && *touch == Touch::Write && end().is_none();
-                aliases(path.root) && touch.modifies() && (is_gapped || !is_followed(module, *inst, *usage, path))
+                aliases(path.root)
+                    && touch.modifies()
+                    && (is_gapped || !is_followed(module, constants, *inst, *usage, path))
             };
             self.areas
                 .insert(id, Area { first, end, grain, is_initialized, has_unseen_stores: uses.iter().any(is_unseen) });
@@ -156,9 +158,11 @@ fn enters_vector(module: &Module, constants: &Constants<'_>, mut ty: Id, path: &
 }
 
 /// Whether the types along a path say which cells an instruction touches.
-pub(crate) fn is_followed(module: &Module, inst: Inst<'_>, usage: Use, path: &Path) -> bool {
+pub(crate) fn is_followed(module: &Module, constants: &Constants<'_>, inst: Inst<'_>, usage: Use, path: &Path) -> bool {
     let is_plain = matches!(inst.op(), Some(Op::Load | Op::Store | Op::CopyMemory | Op::ExtInst))
-        || crate::access::is_atomic(inst);
+        || crate::access::is_atomic(inst)
+        || MatrixSpan::of(module, constants, inst)
+            .is_some_and(|span| span.is_ok_and(|it| it.shape(constants).is_some()));
     let mut chains = path.indices.iter().map(|index| Chain::of(module.inst(index.user)));
     usage == Use::Memory
         && is_plain

@@ -1,15 +1,14 @@
 //! What `shared-race` and `shared-uninit` need to know of a whole entry point.
 //!
 //! - `cells` divides shared memory into the cells that get a shadow word each.
-//! - `phases` finds the accesses that no barrier separates.
+//! - `orderings` finds the barriers and acquires, and `phases` the accesses that no barrier separates.
 
 mod cells;
+mod orderings;
 mod phases;
 
 use rustc_hash::FxHashMap;
-use shadersan_spirv::spirv::{
-    BuiltIn, Decoration, ExecutionMode, MemoryModel, MemorySemantics, Op, Scope, StorageClass,
-};
+use shadersan_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 use shadersan_spirv::{Constants, Function, Id, Inst, InstId, Module, Type};
 
 pub(crate) use self::cells::{Area, Grain, is_followed};
@@ -64,11 +63,24 @@ pub enum Ordering {
     Acquire,
 }
 
+/// A shadow word for each cell. One word cannot remember all that a race may be with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plane {
+    /// What has been done since the last workgroup barrier, but for atomic loads.
+    Epochs,
+    /// The atomic loads and plain stores since then.
+    Peeks,
+    /// What has been done since the last subgroup barrier.
+    Ticks,
+}
+
 /// An entry point's use of shared memory.
 #[derive(Default)]
 pub struct SharedMemory {
     /// How many cells there are.
     pub cells: u32,
+    /// The shadow words that each has.
+    pub planes: Vec<Plane>,
     /// No fewer bytes than the shader's own variables take. `None` if no other variable may stand beside them.
     pub bytes: Option<u32>,
     /// The size of a workgroup, if it is known.
@@ -104,9 +116,25 @@ impl SharedMemory {
         }
         shared.lay_out(module, constants, &uses);
         shared.invocations = invocations(module, constants, functions[0].id);
-        shared.orderings = orderings(module, constants, code().collect());
-        shared.phases = Phases::new(module, constants, functions, &shared.orderings)?;
+        shared.orderings = orderings::find(module, constants, functions)?;
+        let barriers = shared.orderings.iter().filter(|&(_, &it)| it == Ordering::Workgroup).map(|(&at, _)| at);
+        shared.phases = Phases::new(module, constants, functions, barriers)?;
+        let mut peeks = shared.touches.iter().filter(|&&(.., touch)| touch == Touch::Peek);
+        let peeks_race = peeks.any(|&(at, variable, touch)| variable.is_some_and(|it| shared.may_race(at, it, touch)));
+        let extra = [(Plane::Peeks, peeks_race), (Plane::Ticks, shared.has(Ordering::Subgroup))];
+        shared.planes.push(Plane::Epochs);
+        shared.planes.extend(extra.into_iter().filter_map(|(plane, is_needed)| is_needed.then_some(plane)));
         Ok(shared)
+    }
+
+    /// How many shadow words there are.
+    pub fn words(&self) -> u32 {
+        self.cells.saturating_mul(self.planes.len() as u32)
+    }
+
+    /// Whether any instruction orders accesses in this way.
+    pub fn has(&self, ordering: Ordering) -> bool {
+        self.orderings.values().any(|&it| it == ordering)
     }
 
     pub(crate) fn is_used(&self) -> bool {
@@ -137,30 +165,4 @@ fn invocations(module: &Module, constants: &Constants<'_>, entry: Id) -> Option<
         };
         product.checked_mul(size.try_into().ok()?)
     })
-}
-
-/// In doubt an instruction is taken to order more, which can hide a race but not invent one.
-fn orderings(module: &Module, constants: &Constants<'_>, code: Vec<Inst<'_>>) -> FxHashMap<InstId, Ordering> {
-    let has = |id, bits: MemorySemantics| constants.get(id).is_none_or(|it| it as u32 & bits.bits() != 0);
-    let covers = |id| has(id, MemorySemantics::WORKGROUP_MEMORY);
-    let is_subgroup = |id| constants.get(id) == Some(Scope::Subgroup as u64);
-    let has_fences = code.iter().any(|inst| inst.is(Op::MemoryBarrier) && covers(inst.id(2)));
-    let has_atomics = code.iter().any(|&inst| access::is_atomic(inst));
-    // Before the Vulkan memory model, compilers wrote a full barrier with no semantics.
-    let is_old = module.memory_model().is_none_or(|it| it.word(2) != MemoryModel::Vulkan as u32);
-    let acquires =
-        MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-    let ordering = |inst: Inst<'_>| match inst.op()? {
-        Op::ControlBarrier if covers(inst.id(3)) || has_fences || (is_old && constants.get(inst.id(3)) == Some(0)) => {
-            Some(if is_subgroup(inst.id(1)) { Ordering::Subgroup } else { Ordering::Workgroup })
-        }
-        Op::ControlBarrierWaitINTEL => Some(Ordering::Acquire),
-        Op::MemoryBarrier if covers(inst.id(2)) && has_atomics => Some(Ordering::Acquire),
-        Op::MemoryBarrier if covers(inst.id(2)) && is_subgroup(inst.id(1)) => Some(Ordering::Subgroup),
-        op => {
-            let semantics = inst.id(access::atomic_pointer(op)? + 2);
-            (covers(semantics) && has(semantics, acquires)).then_some(Ordering::Acquire)
-        }
-    };
-    code.iter().filter_map(|&inst| Some((inst.at(), ordering(inst)?))).collect()
 }

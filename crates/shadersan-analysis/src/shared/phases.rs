@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Constants, Function, Id, InstId, Module};
 
-use super::Ordering;
 use crate::cfg::successors;
 use crate::{Error, callbacks};
 
@@ -23,6 +22,7 @@ pub(super) struct Phases {
     /// For each instruction, its function and its barriers.
     last: FxHashMap<InstId, (Id, Barriers)>,
     entered: FxHashMap<Id, Barriers>,
+    barriers: Vec<InstId>,
 }
 
 fn resolve(own: Barriers, inherited: Barriers) -> Barriers {
@@ -38,12 +38,12 @@ impl Phases {
         module: &Module,
         constants: &Constants<'_>,
         functions: &[&Function],
-        orderings: &FxHashMap<InstId, Ordering>,
+        barriers: impl Iterator<Item = InstId>,
     ) -> Result<Self, Error> {
-        let mut barriers: Vec<_> =
-            orderings.iter().filter(|(_, it)| **it == Ordering::Workgroup).map(|(&at, _)| at).collect();
+        let mut barriers: Vec<_> = barriers.collect();
         barriers.sort_unstable();
-        let mut phases = Self { entered: [(functions[0].id, START)].into_iter().collect(), ..Self::default() };
+        let mut phases =
+            Self { entered: [(functions[0].id, START)].into_iter().collect(), barriers, ..Self::default() };
         let mut starts: Vec<_> = functions.iter().map(|function| vec![0; function.blocks.len()]).collect();
         let (mut returned, mut has_grown) = (FxHashMap::<Id, Barriers>::default(), true);
         while std::mem::take(&mut has_grown) {
@@ -64,10 +64,7 @@ impl Phases {
                             Some(Op::Return | Op::ReturnValue) => {
                                 has_grown |= grow(returned.entry(function.id).or_default(), last)
                             }
-                            _ if let Ok(at) = barriers.binary_search(&inst.at()) => {
-                                last = 4 << (at as u32 % (Barriers::BITS - 2))
-                            }
-                            _ => {}
+                            _ => last = phases.bit(inst.at()).unwrap_or(last),
                         }
                     }
                     for next in successors(module, constants, function, module.inst(block.terminator))? {
@@ -79,11 +76,21 @@ impl Phases {
         Ok(phases)
     }
 
+    fn bit(&self, barrier: InstId) -> Option<Barriers> {
+        self.barriers.binary_search(&barrier).ok().map(|at| 4 << (at as u32 % (Barriers::BITS - 2)))
+    }
+
+    fn before(&self, at: InstId) -> Barriers {
+        let (function, own) = self.last[&at];
+        resolve(own, self.entered.get(&function).copied().unwrap_or(0))
+    }
+
     pub(super) fn overlap(&self, a: InstId, b: InstId) -> bool {
-        let barriers = |at| {
-            let (function, own) = self.last[&at];
-            resolve(own, self.entered.get(&function).copied().unwrap_or(0))
-        };
-        barriers(a) & barriers(b) != 0
+        self.before(a) & self.before(b) != 0
+    }
+
+    /// Whether a barrier may be the last before an instruction.
+    pub(super) fn follows(&self, at: InstId, barrier: InstId) -> bool {
+        self.bit(barrier).is_some_and(|bit| self.before(at) & bit != 0)
     }
 }

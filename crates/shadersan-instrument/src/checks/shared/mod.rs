@@ -1,28 +1,21 @@
-//! `shared-race` and `shared-uninit`. Each cell of shared memory has a shadow word, laid out in `shadersan-abi`.
+//! `shared-race` and `shared-uninit`. Each cell of shared memory has a shadow word, laid out in `shadersan-abi`, in each
+//! plane that the shader needs. `shadow` keeps the words, and `visit` compares an access with them.
 //!
-//! ```glsl
-//! uint seen = atomicLoad(shadow[cell]);
-//! while ((want = merge(seen, mine)) != seen && (old = atomicCompSwap(shadow[cell], seen, want)) != seen) seen = old;
-//! races = same_epoch(seen, mine) && clash(seen, mine) && distance(seen, mine) >= reach;
-//! ```
-//!
-//! The exchange puts the accesses of a cell in some order, and the word then says what has been done to the cell since
-//! the last barrier, and by how many. So of two accesses that race the later one sees it, whichever that is.
-//!
-//! `reach` says whose accesses may have been ordered before ours since that barrier: our own only, our subgroup's after
-//! a subgroup barrier, or anyone's after an acquire.
+//! An invocation's reach says whose accesses may have been ordered before its own since the last workgroup barrier: no
+//! other's, its subgroup's after a subgroup barrier, or anyone's after an acquire.
 
 mod shadow;
+mod visit;
 
-use shadersan_abi::shadow::{ACCESS, ACTOR, ATOMIC, CLASS, EPOCH, FAR, NEAR, READ, SPREAD, WRITTEN};
-use shadersan_analysis::{Access, Check, SharedTest, SiteVerdict, Test, Touch};
-use shadersan_spirv::spirv::Op;
+use shadersan_abi::shadow::{ACCESS, ATOMIC, CLASS, READ, SPREAD, TICKS, WRITTEN};
+use shadersan_analysis::{Access, Check, Plane, SharedTest, SiteVerdict, Test, Touch};
+use shadersan_spirv::spirv::{Capability, Op, Scope};
 use shadersan_spirv::{FunctionWriter, Id};
 
 pub(crate) use self::shadow::Shadow;
+use self::visit::{Cells, Visit};
 use super::{Harm, Outcome};
 use crate::emitter::{Emitter, is_emitted};
-use crate::loops::do_while;
 use crate::{Kind, Severity, Witness};
 
 type Code<'b, 'm> = FunctionWriter<'b, 'm>;
@@ -36,116 +29,13 @@ fn with(code: &mut Code<'_, '_>, op: Op, word: Id, constant: u32) -> Id {
     }
 }
 
-fn is_all_set(code: &mut Code<'_, '_>, word: Id, bits: u32) -> Id {
-    let masked = with(code, Op::BitwiseAnd, word, bits);
-    with(code, Op::IEqual, masked, bits)
-}
-
-/// One access, as it meets each of its cells.
-#[derive(Clone, Copy)]
-struct Visit<'s> {
-    shadow: &'s Shadow<'s>,
-    touch: Touch,
-    /// The word that it leaves in a cell that is new to this epoch.
-    mine: Id,
-    /// Whether it takes place.
-    is_real: Id,
-    is_recorded: bool,
-}
-
-impl Visit<'_> {
-    /// Whether a word is of this epoch, and how far its actor is from ours.
-    fn compare(self, code: &mut Code<'_, '_>, seen: Id) -> (Id, Id) {
-        let difference = code.word(Op::BitwiseXor, &[seen, self.mine]);
-        (with(code, Op::ULessThan, difference, EPOCH), with(code, Op::BitwiseAnd, difference, ACTOR))
-    }
-
-    fn merge(self, code: &mut Code<'_, '_>, seen: Id) -> Id {
-        let (is_current, distance) = self.compare(code, seen);
-        if self.touch == Touch::Write {
-            let is_stored = is_all_set(code, seen, SPREAD);
-            let stays = code.test(Op::LogicalAnd, &[is_current, is_stored]);
-            return code.word(Op::Select, &[stays, seen, self.mine]);
-        }
-        let [none, near, far] = [0, NEAR, FAR].map(|bits| code.builder.uint(bits));
-        let subgroup = code.word(Op::Load, &[self.shadow.subgroup]);
-        let (is_own, is_near) = (with(code, Op::IEqual, distance, 0), code.test(Op::ULessThan, &[distance, subgroup]));
-        let spread = code.word(Op::Select, &[is_near, near, far]);
-        let spread = code.word(Op::Select, &[is_own, none, spread]);
-        let earlier = with(code, Op::BitwiseAnd, seen, SPREAD);
-        let widens = code.test(Op::ULessThan, &[earlier, spread]);
-        // The first to touch a cell is often the one that goes on to store to it, so a newcomer is the one to name.
-        let history = with(code, Op::BitwiseAnd, seen, CLASS | WRITTEN);
-        let widened =
-            [self.mine, spread].into_iter().fold(history, |word, more| code.word(Op::BitwiseOr, &[word, more]));
-        let own = with(code, Op::BitwiseAnd, self.mine, CLASS | WRITTEN);
-        let kept = code.word(Op::BitwiseOr, &[seen, own]);
-        let current = code.word(Op::Select, &[widens, widened, kept]);
-        let written = with(code, Op::BitwiseAnd, seen, WRITTEN);
-        let fresh = code.word(Op::BitwiseOr, &[self.mine, written]);
-        code.word(Op::Select, &[is_current, current, fresh])
-    }
-
-    fn races(self, code: &mut Code<'_, '_>, seen: Id) -> Id {
-        let (is_current, distance) = self.compare(code, seen);
-        let both = code.word(Op::BitwiseOr, &[seen, self.mine]);
-        let clashes =
-            if self.touch == Touch::Peek { is_all_set(code, seen, SPREAD) } else { is_all_set(code, both, CLASS) };
-        let [reach, subgroup] = [self.shadow.reach, self.shadow.subgroup].map(|it| code.word(Op::Load, &[it]));
-        let (spread, neighbour) = (with(code, Op::BitwiseAnd, seen, SPREAD), code.builder.uint(shadow::ONE_ACTOR));
-        let mut is_apart = code.test(Op::UGreaterThanEqual, &[distance, reach]);
-        for (bits, width) in [(NEAR, neighbour), (FAR, subgroup)] {
-            let holds = [with(code, Op::IEqual, spread, bits), code.test(Op::UGreaterThanEqual, &[width, reach])];
-            let is_too_wide = code.test(Op::LogicalAnd, &holds);
-            is_apart = code.test(Op::LogicalOr, &[is_apart, is_too_wide]);
-        }
-        [clashes, is_apart].into_iter().fold(is_current, |all, more| code.test(Op::LogicalAnd, &[all, more]))
-    }
-
-    /// Gives the cell's word as it was just before.
-    fn cell(self, code: &mut Code<'_, '_>, cell: Id) -> Id {
-        let (uint, pointer) = (code.builder.uint_type(32), self.shadow.pointer(code, cell));
-        let (scope, relaxed) = (self.shadow.scope, code.builder.uint(0));
-        let first = code.word(Op::AtomicLoad, &[pointer, scope, relaxed]);
-        if !self.is_recorded {
-            return first;
-        }
-        do_while(code, uint, first, |code, seen| {
-            let want = self.merge(code, seen);
-            let differs = code.test(Op::INotEqual, &[want, seen]);
-            let changes = code.test(Op::LogicalAnd, &[differs, self.is_real]);
-            let exchange = [pointer, scope, relaxed, relaxed, want, seen];
-            let (old, [inside, around]) =
-                code.selection(changes, true, |code| code.word(Op::AtomicCompareExchange, &exchange));
-            let old = code.word(Op::Phi, &[old, inside, seen, around]);
-            (old, code.test(Op::INotEqual, &[old, seen]))
-        })
-    }
-
-    /// Gives a word that races, or else 0, and all the words or-ed together.
-    fn cells(self, code: &mut Code<'_, '_>, first: Id, count: u32) -> [Id; 2] {
-        let zero = code.builder.uint(0);
-        let step = |code: &mut Code<'_, '_>, cell, [racing, all]: [Id; 2]| {
-            let seen = self.cell(code, cell);
-            let races = self.races(code, seen);
-            [code.word(Op::Select, &[races, seen, racing]), code.word(Op::BitwiseOr, &[all, seen])]
-        };
-        if count == 1 {
-            return step(code, first, [zero; 2]);
-        }
-        let (uint, triple) = (code.builder.uint_type(32), code.builder.words_type(3));
-        let (start, mut found) = (code.builder.null(triple), [zero; 2]);
-        do_while(code, triple, start, |code, state| {
-            let [done, so_far @ ..] = [0, 1, 2].map(|lane| code.value(Op::CompositeExtract, uint, &[state.0, lane]));
-            let cell = code.word(Op::IAdd, &[first, done]);
-            found = step(code, cell, so_far);
-            let done = with(code, Op::IAdd, done, 1);
-            (
-                code.value(Op::CompositeConstruct, triple, &[done.0, found[0].0, found[1].0]),
-                with(code, Op::ULessThan, done, count),
-            )
-        });
-        found
+/// What a shadow word says of an access.
+fn bits(touch: Touch) -> u32 {
+    match touch {
+        Touch::Peek => 0,
+        Touch::Read => READ,
+        Touch::Atomic => ATOMIC | WRITTEN,
+        Touch::Write => CLASS | SPREAD | WRITTEN,
     }
 }
 
@@ -159,23 +49,42 @@ impl Emitter<'_, '_, '_> {
         };
         let (race, uninit) = (find(Kind::SharedRace), find(Kind::SharedUninit));
         let (Some(shadow), Some((check, test))) = (self.shadow, race.or(uninit)) else { return };
-        let is_recorded = test.touch.modifies() || (race.is_some() && test.touch == Touch::Read);
-        let number = if is_recorded { self.number_access(access, check) } else { 0 };
-        let bits = match test.touch {
-            Touch::Peek => 0,
-            Touch::Read => READ,
-            Touch::Atomic => ATOMIC | WRITTEN,
-            Touch::Write => CLASS | SPREAD | WRITTEN,
-        };
-        let (cell, is_real) = self.first_cell(shadow, test, dropped);
+        let number = if race.is_some() || test.touch.modifies() { self.number_access(access, check) } else { 0 };
+        let (cells, is_real) = self.cells(shadow, test, dropped);
         let code = &mut self.code;
-        let stamp = code.word(Op::Load, &[shadow.stamp]);
-        let mine = with(code, Op::BitwiseOr, stamp, bits | number);
-        let [racing, all] =
-            Visit { shadow, touch: test.touch, mine, is_real, is_recorded }.cells(code, cell, test.count);
+        let (zero, stamp) = (code.builder.uint(0), code.word(Op::Load, &[shadow.stamp]));
+        let (mut racing, mut history) = (zero, zero);
+        // The first plane comes last, so that its word is the witness where several race.
+        for (at, &plane) in shadow.memory.planes.iter().enumerate().rev() {
+            let touch = match (plane, test.touch) {
+                (Plane::Epochs, touch) => touch,
+                _ if race.is_none() => continue,
+                (Plane::Peeks, Touch::Peek) => Touch::Read,
+                (Plane::Peeks, Touch::Read | Touch::Atomic) => continue,
+                (_, touch) => touch,
+            };
+            let is_recorded = touch.modifies() || (race.is_some() && touch == Touch::Read);
+            let (mine, reach) =
+                (with(code, Op::BitwiseOr, stamp, bits(touch) | number), code.word(Op::Load, &[shadow.reach]));
+            let mut visit = Visit { shadow, touch, mine, reach, is_real, is_recorded };
+            if plane == Plane::Ticks {
+                let (tick, has_acquired) =
+                    (with(code, Op::BitwiseAnd, stamp, TICKS), with(code, Op::IEqual, reach, u32::MAX));
+                let (is_counted, neighbour) =
+                    (with(code, Op::INotEqual, tick, TICKS), code.builder.uint(shadow::ONE_ACTOR));
+                visit.is_real = code.test(Op::LogicalAnd, &[is_real, is_counted]);
+                visit.reach = code.word(Op::Select, &[has_acquired, reach, neighbour]);
+            } else {
+                visit.mine = with(code, Op::BitwiseAnd, mine, !shadow.ticks());
+            }
+            let first = with(code, Op::IAdd, cells.first, at as u32 * shadow.memory.cells);
+            let [found, all] = visit.cells(code, Cells { first, ..cells });
+            let races = with(code, Op::INotEqual, found, 0);
+            (racing, history) = (code.word(Op::Select, &[races, found, racing]), all);
+        }
 
         let report = |this: &mut Self, check, holds, witness| {
-            let (failed, facts) = (this.compare(Op::LogicalAnd, &[holds, is_real]), this.facts(mine, racing));
+            let (failed, facts) = (this.compare(Op::LogicalAnd, &[holds, is_real]), this.facts(stamp, racing));
             this.report(
                 access,
                 check,
@@ -189,7 +98,7 @@ impl Emitter<'_, '_, '_> {
         }
         // A part of a value may be left unwritten, and never be used.
         if let Some((check, _)) = uninit.filter(|_| test.reads) {
-            let written = with(&mut self.code, Op::BitwiseAnd, all, WRITTEN);
+            let written = with(&mut self.code, Op::BitwiseAnd, history, WRITTEN);
             let is_unwritten = with(&mut self.code, Op::IEqual, written, 0);
             report(self, check, is_unwritten, Witness::Reached);
         }
@@ -209,8 +118,8 @@ impl Emitter<'_, '_, '_> {
         bits
     }
 
-    /// A cell that exists, and whether the access takes place there.
-    fn first_cell(&mut self, shadow: &Shadow<'_>, test: &SharedTest, dropped: Option<Id>) -> (Id, Id) {
+    /// Cells of which the first exists, and whether this invocation accesses them. One does so for a subgroup's matrix.
+    fn cells(&mut self, shadow: &Shadow<'_>, test: &SharedTest, dropped: Option<Id>) -> (Cells, Id) {
         let mut cell = self.uint(test.first);
         for &(index, step) in &test.terms {
             let (index, step) = (self.resize(index.id, 32), self.uint(step));
@@ -218,9 +127,26 @@ impl Emitter<'_, '_, '_> {
             cell = self.word(Op::IAdd, &[cell, offset]);
         }
         let (last, zero) = (self.uint(test.end - test.count), self.uint(0));
-        let is_inside = self.compare(Op::ULessThanEqual, &[cell, last]);
+        let mut is_inside = self.compare(Op::ULessThanEqual, &[cell, last]);
+        let lines = test.lines.map(|lines| {
+            let (stride, most) = (self.resize(lines.stride, 32), self.uint(test.end / lines.element + 1));
+            let stride = self.least(stride, most);
+            let stride = with(&mut self.code, Op::IMul, stride, lines.element);
+            let (ahead, room) =
+                (with(&mut self.code, Op::IMul, stride, lines.count - 1), self.word(Op::ISub, &[last, cell]));
+            self.use_subgroups(Capability::GroupNonUniform);
+            let subgroup = self.uint(Scope::Subgroup as u32);
+            for more in [
+                self.compare(Op::ULessThanEqual, &[ahead, room]),
+                self.code.test(Op::GroupNonUniformElect, &[subgroup]),
+            ] {
+                is_inside = self.compare(Op::LogicalAnd, &[is_inside, more]);
+            }
+            (lines.count, stride)
+        });
         let is_homeless = shadow.is_homeless(&mut self.code);
         let is_skipped = self.any(dropped.into_iter().chain(is_homeless));
-        (self.word(Op::Select, &[is_inside, cell, zero]), self.unless(is_inside, is_skipped))
+        let first = self.word(Op::Select, &[is_inside, cell, zero]);
+        (Cells { first, count: test.count, lines }, self.unless(is_inside, is_skipped))
     }
 }

@@ -6,9 +6,9 @@
 use std::mem::offset_of;
 
 use shadersan_abi::Context;
-use shadersan_abi::shadow::{ACTOR, EPOCH, SLOT_WORDS, SLOTS, WRITTEN};
-use shadersan_analysis::{Access, Check, Ordering, SharedMemory};
-use shadersan_spirv::spirv::{BuiltIn, Capability, MemorySemantics, Op, Scope, StorageClass};
+use shadersan_abi::shadow::{ACTOR, EPOCH, SLOT_WORDS, SLOTS, TICKS, WRITTEN};
+use shadersan_analysis::{Access, Check, Ordering, Plane, SharedMemory};
+use shadersan_spirv::spirv::{BuiltIn, Capability, GroupOperation, MemorySemantics, Op, Scope, StorageClass};
 use shadersan_spirv::{Builder, Function, Id, Inst};
 
 use super::{Code, with};
@@ -47,7 +47,7 @@ pub(crate) struct Shadow<'p> {
     pub(super) subgroup: Id,
     /// Where the entry point's accesses start in the site table.
     pub(super) first_access: u32,
-    memory: &'p SharedMemory,
+    pub(super) memory: &'p SharedMemory,
     /// Whether some invocations may have ended before a barrier.
     returns_early: bool,
 }
@@ -63,9 +63,9 @@ impl<'p> Shadow<'p> {
         let (module, room) = (builder.module(), options.shared_bytes.unwrap_or(LEAST_SHARED_BYTES));
         // Task and mesh shaders share their memory with the payload and the outputs.
         let fits =
-            stage == Stage::Compute && memory.bytes.is_some_and(|own| own.saturating_add(4 * memory.cells) <= room);
+            stage == Stage::Compute && memory.bytes.is_some_and(|own| own.saturating_add(4 * memory.words()) <= room);
         let (home, scope) = if fits {
-            let (uint, cells) = (builder.uint_type(32), builder.uint(memory.cells));
+            let (uint, cells) = (builder.uint_type(32), builder.uint(memory.words()));
             let array = builder.define(Op::TypeArray, None, &[uint.0, cells.0]);
             let pointer = builder.pointer_type(StorageClass::Workgroup, array);
             let variable = builder.define(Op::Variable, Some(pointer), &[StorageClass::Workgroup as u32]);
@@ -88,8 +88,9 @@ impl<'p> Shadow<'p> {
         self.memory.orderings.get(&inst.at()).copied()
     }
 
-    fn has(&self, ordering: Ordering) -> bool {
-        self.memory.orderings.values().any(|&it| it == ordering)
+    /// The bits of the epoch that count subgroup barriers.
+    pub(super) fn ticks(&self) -> u32 {
+        if self.memory.planes.contains(&Plane::Ticks) { TICKS } else { 0 }
     }
 
     pub(super) fn is_homeless(&self, code: &mut Code<'_, '_>) -> Option<Id> {
@@ -137,7 +138,7 @@ impl<'p> Shadow<'p> {
     /// Leaves only the bits `kept` of every `stride`-th word from `first` on, and waits for the workgroup.
     fn clear(&self, code: &mut Code<'_, '_>, (first, stride): (Id, u32), kept: u32) {
         let (uint, relaxed) = (code.builder.uint_type(32), code.builder.uint(0));
-        let mut has_work = with(code, Op::ULessThan, first, self.memory.cells);
+        let mut has_work = with(code, Op::ULessThan, first, self.memory.words());
         if let Some(is_homeless) = self.is_homeless(code) {
             let has_slot = code.test(Op::LogicalNot, &[is_homeless]);
             has_work = code.test(Op::LogicalAnd, &[has_work, has_slot]);
@@ -151,7 +152,7 @@ impl<'p> Shadow<'p> {
                 }
                 code.emit(Op::AtomicStore, &[pointer.0, self.scope.0, relaxed.0, word.0]);
                 let next = with(code, Op::IAdd, cell, stride);
-                (next, with(code, Op::ULessThan, next, self.memory.cells))
+                (next, with(code, Op::ULessThan, next, self.memory.words()))
             })
         });
         self.barrier(code);
@@ -178,7 +179,7 @@ impl Emitter<'_, '_, '_> {
     pub(crate) fn start_shadow<'p>(&mut self, shadow: &Shadow<'_>, mut accesses: impl Iterator<Item = &'p Access>) {
         let (local, one) = (self.local_index(), self.uint(1));
         let (mut actor, mut size) = (local, one);
-        if shadow.has(Ordering::Subgroup) {
+        if shadow.memory.has(Ordering::Subgroup) {
             self.use_subgroups(Capability::GroupNonUniform);
             let [group, own, lanes] = [BuiltIn::SubgroupId, BuiltIn::SubgroupLocalInvocationId, BuiltIn::SubgroupSize]
                 .map(|built_in| self.interface.load(&mut self.code, built_in, 1)[0]);
@@ -186,7 +187,7 @@ impl Emitter<'_, '_, '_> {
             (actor, size) = (self.code.word(Op::IAdd, &[before, own]), lanes);
         }
         let code = &mut self.code;
-        let steps = [(Op::IMul, ONE_ACTOR), (Op::BitwiseAnd, ACTOR), (Op::BitwiseOr, EPOCH)];
+        let steps = [(Op::IMul, ONE_ACTOR), (Op::BitwiseAnd, ACTOR), (Op::BitwiseOr, shadow.ticks() + EPOCH)];
         let stamp = steps.into_iter().fold(actor, |word, (op, constant)| with(code, op, word, constant));
         let (subgroup, reach) = (with(code, Op::IMul, size, ONE_ACTOR), code.builder.uint(ONE_ACTOR));
         for (variable, value) in [(shadow.stamp, stamp), (shadow.subgroup, subgroup), (shadow.reach, reach)] {
@@ -272,16 +273,40 @@ impl Emitter<'_, '_, '_> {
     pub(crate) fn order_shadow(&mut self, inst: Inst<'_>) {
         let Some((shadow, ordering)) = self.shadow.and_then(|it| Some((it, it.ordering(inst)?))) else { return };
         self.fence_shadow(inst);
+        if ordering == Ordering::Subgroup {
+            self.next_tick(shadow);
+        }
         let reach = match ordering {
             Ordering::Workgroup => {
                 self.next_epoch(shadow);
                 self.uint(ONE_ACTOR)
             }
             // What one invocation has acquired, a subgroup barrier passes on.
-            Ordering::Subgroup if !shadow.has(Ordering::Acquire) => self.code.word(Op::Load, &[shadow.subgroup]),
+            Ordering::Subgroup if !shadow.memory.has(Ordering::Acquire) => self.code.word(Op::Load, &[shadow.subgroup]),
             _ => self.uint(u32::MAX),
         };
         self.code.emit(Op::Store, &[shadow.reach.0, reach.0]);
+    }
+
+    /// Two accesses with the same tick have no subgroup barrier between them. So the count stops, at a value that says
+    /// nothing, when it runs out or when invocations meet that have passed different numbers of barriers.
+    fn next_tick(&mut self, shadow: &Shadow<'_>) {
+        let stamp = self.code.word(Op::Load, &[shadow.stamp]);
+        let mut next = with(&mut self.code, Op::BitwiseOr, stamp, TICKS);
+        if !self.options.lacks_ballots {
+            self.use_subgroups(Capability::GroupNonUniformBallot);
+            let (subgroup, code) = (self.uint(Scope::Subgroup as u32), &mut self.code);
+            let (tick, quad) = (with(code, Op::BitwiseAnd, stamp, TICKS), code.builder.words_type(4));
+            let first = code.word(Op::GroupNonUniformBroadcastFirst, &[subgroup, tick]);
+            let stops = [code.test(Op::INotEqual, &[tick, first]), with(code, Op::IEqual, tick, TICKS)];
+            let stops = code.test(Op::LogicalOr, &stops);
+            let votes = code.value(Op::GroupNonUniformBallot, quad, &[subgroup.0, stops.0]);
+            let reduce = Id(GroupOperation::Reduce as u32);
+            let stopped = code.word(Op::GroupNonUniformBallotBitCount, &[subgroup, reduce, votes]);
+            let (goes_on, later) = (with(code, Op::IEqual, stopped, 0), with(code, Op::IAdd, stamp, EPOCH));
+            next = code.word(Op::Select, &[goes_on, later, next]);
+        }
+        self.code.emit(Op::Store, &[shadow.stamp.0, next.0]);
     }
 
     /// When the epochs run out, the words forget theirs.
@@ -292,8 +317,10 @@ impl Emitter<'_, '_, '_> {
         };
         let code = &mut self.code;
         let stamp = code.word(Op::Load, &[shadow.stamp]);
-        let next = with(code, Op::IAdd, stamp, EPOCH);
-        let (wraps, first) = (with(code, Op::ULessThan, next, EPOCH), with(code, Op::BitwiseOr, next, EPOCH));
+        let last_tick = with(code, Op::BitwiseOr, stamp, shadow.ticks());
+        let next = with(code, Op::IAdd, last_tick, EPOCH);
+        let (wraps, first) =
+            (with(code, Op::ULessThan, next, EPOCH), with(code, Op::BitwiseOr, next, shadow.ticks() + EPOCH));
         let stamp = code.word(Op::Select, &[wraps, first, next]);
         code.emit(Op::Store, &[shadow.stamp.0, stamp.0]);
         code.selection(wraps, true, |code| shadow.clear(code, share, WRITTEN));
