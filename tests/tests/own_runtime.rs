@@ -18,8 +18,7 @@ void main() {
 }
 ";
 
-const HEADER_WORDS: usize = 4;
-const COUNT_WORD: usize = 8;
+const OVERFLOW_WORD: usize = 12;
 const RECORD_WORDS: usize = 16;
 const RECORD_SLOTS: usize = 5;
 const COMMAND: u32 = 77;
@@ -51,10 +50,9 @@ fn set_table(table: &Value, ranges: &[u32]) -> Vec<u32> {
 
 /// Dispatches once with `which` set to 1, and gives the records. Each count starts as `count`.
 fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &[u32], count: u32) -> Vec<u32> {
-    let mut record = [0; RECORD_WORDS];
-    record[COUNT_WORD] = count;
-    let records = record.repeat(table["sites"].as_array().unwrap().len());
-    let records = gpu.addressed_buffer(&[&[0; HEADER_WORDS][..], &records].concat());
+    let sites = table["sites"].as_array().unwrap().len();
+    let records =
+        gpu.addressed_buffer(&[vec![count; sites.next_multiple_of(4)], vec![0; sites * RECORD_WORDS]].concat());
     let set_table = gpu.addressed_buffer(&set_table(table, ranges));
     let mut slots = [0; RECORD_SLOTS];
     slots[0] = records.address();
@@ -88,14 +86,23 @@ fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &
     records.read()
 }
 
+/// Each site with its count and its record.
+fn sites<'a>(table: &'a Value, memory: &'a [u32]) -> impl Iterator<Item = ((&'a Value, u32), &'a [u32])> {
+    let sites = table["sites"].as_array().unwrap();
+    let (counts, records) = memory.split_at(sites.len().next_multiple_of(4));
+    sites.iter().zip(counts.iter().copied()).zip(records.chunks(RECORD_WORDS))
+}
+
 /// One line for each record that holds a fault.
-fn decode(table: &Value, records: &[u32]) -> Vec<String> {
-    assert_ne!(records[0], 0, "the header says that nothing faulted");
-    let sites = table["sites"].as_array().unwrap().iter().zip(records[HEADER_WORDS..].chunks(RECORD_WORDS));
-    let faults = sites.filter_map(|(site, record)| {
-        let &[index, bound, command, _element, invocation, _, _, _index_high, count, ..] = record else { panic!() };
+fn decode(table: &Value, memory: &[u32]) -> Vec<String> {
+    let faults = sites(table, memory).filter_map(|((site, count), record)| {
+        let &[index, mut bound, command, _element, invocation, ..] = record else { panic!() };
+        if let Some(array) = site["witness"].get("element") {
+            let [offset, stride, end] = ["offset", "stride", "end"].map(|key| number(&array[key]) as u32);
+            bound = (bound + stride).saturating_sub(offset + end) / stride;
+        }
         (count > 0).then(|| {
-            assert!(site["witness"] == "index32" && command == COMMAND && invocation < 6, "{site} {record:?}");
+            assert!(command == COMMAND && invocation < 6, "{site} {record:?}");
             format!("{} on line {}: {index} of {bound}, {count} times", site["kind"].as_str().unwrap(), site["line"])
         })
     });
@@ -119,8 +126,8 @@ fn a_host_of_its_own_decodes_the_faults() {
 
         // Only the site with six faults gets past the limit.
         let records = dispatch(&gpu, &words, &table, buffers, &[32, 20], (1 << 31) - 3);
-        let saturated = records[HEADER_WORDS..].chunks(RECORD_WORDS).filter(|record| record[COUNT_WORD + 1] != 0);
-        assert_eq!(saturated.map(|record| record[COUNT_WORD]).collect::<Vec<_>>(), [(1 << 31) + 3]);
+        let saturated = sites(&table, &records).filter(|(_, record)| record[OVERFLOW_WORD..] != [0; 4]);
+        assert_eq!(saturated.map(|((_, count), _)| count).collect::<Vec<_>>(), [(1 << 31) + 3]);
     });
     report.inspect(|report| report.assert_finished());
 }

@@ -1,7 +1,7 @@
 //! The memory that a checked shader shares with the host.
 //!
 //! ```text
-//! push constants --> Context --+--> records[slot]: Header, Record, Record, ...   (the shader writes)
+//! push constants --> Context --+--> records[slot]: counts, Record, Record, ...   (the shader writes)
 //!                              +--> sets[n]:       Binding, Binding, ..., ranges (the shader reads)
 //! ```
 //!
@@ -38,7 +38,8 @@ pub struct Context {
     pub command: u32,
     /// Zero.
     pub reserved: u32,
-    /// For each shader, the address of [`records_size`] zeroed bytes: a [`Header`], then a [`Record`] for each site.
+    /// For each shader, the address of [`records_size`] zeroed bytes: for each site a `u32` that counts its faults and
+    /// wraps round, and then for each a [`Record`]. The counts lie together, so that a clean run is quick to read.
     pub records: [u64; RECORD_SLOTS],
     /// For a shader whose own push-constant block was moved here, the address of a copy of the program's push
     /// constants, from byte 0.
@@ -78,17 +79,7 @@ pub const NO_RANGE: u32 = u32::MAX;
 /// The [`Binding::fallback`] of a binding that has no valid descriptor.
 pub const NO_ELEMENT: u32 = u32::MAX;
 
-/// The start of a shader's records.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Header {
-    /// Not zero if any record was written, so that a clean run costs the host one read.
-    pub faulted: u32,
-    /// Zero.
-    pub reserved: [u32; 3],
-}
-
-/// The faults of one site: how many, and the facts of the first.
+/// The facts of a site's first fault.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct Record {
@@ -104,27 +95,28 @@ pub struct Record {
     pub invocation: [u32; 3],
     /// The high half of a 64-bit index, or the second coordinate of a texel.
     pub index_high: u32,
-    /// Faulting executions. It wraps round.
-    pub count: u32,
-    /// Not zero once `count` has reached [`COUNT_LIMIT`].
-    pub saturated: u32,
-    /// Zero.
-    pub reserved: [u32; 2],
     /// Further facts, at the sites whose witness has them.
     pub details: [u32; 4],
+    /// Not all zero once the site's count has reached [`COUNT_LIMIT`].
+    pub overflow: [u32; 4],
 }
 
 impl Record {
-    /// Faulting executions, up to [`COUNT_LIMIT`].
-    pub fn faults(&self) -> u32 {
-        if self.saturated != 0 { COUNT_LIMIT } else { self.count.min(COUNT_LIMIT) }
+    /// Faulting executions, up to [`COUNT_LIMIT`], given the site's count.
+    pub fn faults(&self, count: u32) -> u32 {
+        if self.overflow == [0; 4] { count.min(COUNT_LIMIT) } else { COUNT_LIMIT }
     }
 }
 
-/// Where the count of a record saturates.
+/// Where the count of a site saturates.
 pub const COUNT_LIMIT: u32 = 1 << 31;
 
-/// The bytes that a shader with this many sites needs for its records.
+/// The byte at which a site's record starts, in a shader with this many sites.
+pub const fn record_offset(sites: usize, site: usize) -> usize {
+    (sites * size_of::<u32>()).next_multiple_of(ALIGNMENT) + site * size_of::<Record>()
+}
+
+/// The bytes that a shader with this many sites needs for its counts and records.
 pub const fn records_size(sites: usize) -> usize {
-    size_of::<Header>() + sites * size_of::<Record>()
+    record_offset(sites, sites)
 }

@@ -107,6 +107,8 @@ pub(crate) fn device_scope(builder: &mut Builder<'_>) -> Id {
 pub(crate) struct Channel {
     pub views: Views,
     pub slot: AddressSlot,
+    /// The constant that counts the quads before the first `Record`. It is defined when all sites are known.
+    pub first_record: Id,
 }
 
 impl Channel {

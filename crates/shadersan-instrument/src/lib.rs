@@ -40,4 +40,4 @@ pub use shadersan_analysis::{
     StateCheck, Tally,
 };
 pub use shadersan_spirv::{Module, ReadError, Specialization};
-pub use sites::{Fault, Need, Scalar, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};
+pub use sites::{Fault, Scalar, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};

@@ -28,7 +28,7 @@ impl Site {
                 let (needed, range) = (fault.needed_bytes.unwrap_or(0), plural(fault.range_bytes.unwrap_or(0), "byte"));
                 format!("{}, which ends at byte {needed}, but the bound range holds {range}", self.name("a buffer"))
             }
-            Witness::State => {
+            Witness::State { .. } => {
                 let target = match (&self.place.path, fault.index) {
                     (Some(path), Some(index)) => format!("`{path}[{index}]`"),
                     (None, Some(index)) => format!("element {index}"),
@@ -91,7 +91,7 @@ impl Site {
             Witness::Axis { axis, .. } => {
                 format!("{} at {index} in dimension {axis}, but its size there is {bound}", self.name("a tensor"))
             }
-            Witness::Index32 | Witness::Index64 => {
+            Witness::Index32 | Witness::Element { .. } | Witness::Index64 => {
                 let (holder, noun) = match self.kind {
                     Kind::BufferBounds => ("the bound range holds", "element"),
                     Kind::DescriptorIndex => ("the array has", "descriptor"),

@@ -2,24 +2,21 @@
 //!
 //! ```glsl
 //! void report(Records records, uint command, uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
-//!     Record record = records.record[site];
-//!     uint earlier = atomicAdd(record.count, 1);
+//!     uint earlier = atomicAdd(records.counts[site], 1);
 //!     if (earlier == 0 || reaches_limit(earlier)) {
-//!         record = Record(index, bound, command, element, invocation, index_high, details);
-//!         (earlier == 0 ? records.faulted : record.saturated) = 1;
+//!         (earlier == 0 ? record : record.overflow) = Record(index, bound, command, element, invocation, index_high, details);
 //!     }
 //! }
 //! ```
 //!
-//! Drivers inline this in every region, so it has one atomic and no loop. Only the first fault writes the witness, and
-//! one more 2^31 faults later, so its words belong together.
+//! Drivers inline this in every region, and each store in it shows in their compile times. So it has one atomic, no loop
+//! and no flag. Only the first fault writes the witness, so its words belong together.
 //!
-//! A helper invocation's atomics and stores
-//! have no effect, so it reports nothing.
+//! A helper invocation's atomics and stores have no effect, so it reports nothing.
 
 use std::mem::offset_of;
 
-use shadersan_abi::{COUNT_LIMIT, Context, Header, Record};
+use shadersan_abi::{COUNT_LIMIT, Context, Record};
 use shadersan_spirv::spirv::{Capability, GroupOperation, Op, Scope};
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
@@ -134,15 +131,8 @@ impl Reporter {
         let (mut code, [records, command, site, index, bound, element, index_high, details @ ..]) =
             FunctionWriter::create(builder, parameters);
         let records = key.map_or(records, |key| look_up(&mut code, channel, records, key));
-        let word = |code: &mut FunctionWriter<'_, '_>, offset| code.builder.uint(views.writable_words.index(offset));
-        let (stride, header) = (word(&mut code, size_of::<Record>()), word(&mut code, size_of::<Header>()));
-        let scaled = code.word(Op::IMul, &[site, stride]);
-        let record = code.word(Op::IAdd, &[scaled, header]);
-
         let mut write = |code: &mut FunctionWriter<'_, '_>, step: Id| {
-            let count = word(code, offset_of!(Record, count));
-            let count = code.word(Op::IAdd, &[record, count]);
-            let count = views.writable_words.element(code, records, count);
+            let count = views.writable_words.element(code, records, site);
             let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
             // The count passes 0 or the limit: its low bits are about to be no greater than the step.
             let below_limit = code.builder.uint(COUNT_LIMIT - 1);
@@ -150,30 +140,27 @@ impl Reporter {
             let later = code.word(Op::BitwiseAnd, &[later, below_limit]);
             let is_first = code.test(Op::ULessThanEqual, &[later, step]);
             code.selection(is_first, true, |code| {
-                let invocation = invocation::load(code, stage, interface);
+                let [x, y, z] = invocation::load(code, stage, interface);
+                let place =
+                    |code: &mut FunctionWriter<'_, '_>, offset| code.builder.uint(views.writable_quads.index(offset));
+                let (stride, overflow) = (place(code, size_of::<Record>()), place(code, offset_of!(Record, overflow)));
+                let scaled = code.word(Op::IMul, &[site, stride]);
+                let record = code.word(Op::IAdd, &[scaled, channel.first_record]);
                 let is_fresh = code.test(Op::IEqual, &[earlier, zero]);
-                let (faulted, saturated) =
-                    (word(code, offset_of!(Header, faulted)), word(code, offset_of!(Record, saturated)));
-                let faulted = code.word(Op::ISub, &[faulted, record]);
-                let flag = code.word(Op::Select, &[is_fresh, faulted, saturated]);
-
-                let [x, y, z] = invocation;
+                // The command comes last: it tells the host that the witness is whole, and marks an overflow.
+                let command = code.word(Op::Select, &[is_fresh, command, one]);
                 let quads = [
-                    (offset_of!(Record, index), [index, bound, command, element]),
+                    (offset_of!(Record, details), details),
                     (offset_of!(Record, invocation), [x, y, z, index_high]),
+                    (offset_of!(Record, index), [index, bound, command, element]),
                 ];
-                let (quad, two) = (code.builder.words_type(4), code.builder.uint(2));
-                let first_quad = code.word(Op::ShiftRightLogical, &[record, two]);
-                for (offset, words) in
-                    quads.into_iter().chain(has_details.then_some((offset_of!(Record, details), details)))
-                {
+                for (offset, words) in quads.into_iter().skip(usize::from(!has_details)) {
+                    let (quad, own) = (code.builder.words_type(4), place(code, offset));
                     let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
-                    let at = code.builder.uint(views.writable_quads.index(offset));
-                    let at = code.word(Op::IAdd, &[first_quad, at]);
+                    let at = code.word(Op::Select, &[is_fresh, own, overflow]);
+                    let at = code.word(Op::IAdd, &[record, at]);
                     views.writable_quads.store(code, records, at, value);
                 }
-                let flag = code.word(Op::IAdd, &[record, flag]);
-                views.writable_words.store(code, records, flag, one);
             });
         };
         if uses_subgroups {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use shadersan_abi::{ADDRESS_BYTES, state};
+use shadersan_abi::{ADDRESS_BYTES, record_offset, state};
 use shadersan_analysis::{FunctionPlan, Plan, Reason, SiteVerdict, StateTest, Test, Verdict, analyze, callbacks};
-use shadersan_spirv::{Builder, Constants, FunctionWriter, Module};
+use shadersan_spirv::spirv::Op;
+use shadersan_spirv::{Builder, Constants, FunctionWriter, Module, Section};
 
 use crate::body::may_exit;
 use crate::checks::{Carried, Finder, Shadow, force_exits, has_details};
@@ -15,7 +16,7 @@ use crate::handover::{Handovers, callees_first, only_return};
 use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporter;
-use crate::{Error, Need, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
+use crate::{Error, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
 
 /// A checked module.
 #[derive(Clone, Debug)]
@@ -65,9 +66,9 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     }
     let mut builder = Builder::new(&plan.module);
     let views = Views::new(&mut builder);
-    let mut channels = Vec::new();
+    let (mut channels, first_record) = (Vec::new(), builder.fresh_id());
     for entry in &entries {
-        let channel = Channel { views, slot: AddressSlot::new(&mut builder, entry.block, offset)? };
+        let channel = Channel { views, slot: AddressSlot::new(&mut builder, entry.block, offset)?, first_record };
         rewrite_entry(&mut builder, &plan, entry, &channel, options, &mut collected);
         if let Some((block, true)) = channel.slot.replaces {
             table.moved_push_bytes = table.moved_push_bytes.max(block.end);
@@ -78,6 +79,8 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         }
         channels.push((entry.index, channel));
     }
+    let (uint, quads) = (builder.uint_type(32), views.writable_quads.index(record_offset(collected.sites.len(), 0)));
+    builder.add(Section::Globals, Op::Constant, [uint.0, first_record.0, quads]);
     if options.analysis.entry_point.is_some() {
         remove_other_entry_points(&mut builder, entries[0].index);
     }
@@ -116,7 +119,7 @@ fn forgo_ballots(plan: &mut Plan<'_>) {
 }
 
 /// The tests of descriptors that are left to the host, each at its first access.
-fn needs(plan: &Plan<'_>, collected: &Collected<'_>) -> Vec<Need> {
+fn needs(plan: &Plan<'_>, collected: &Collected<'_>) -> Vec<Site> {
     let mut all = BTreeMap::new();
     for (function, access) in plan.functions.iter().flat_map(|it| it.accesses.iter().map(move |access| (it, access))) {
         for check in &access.checks {
@@ -125,14 +128,13 @@ fn needs(plan: &Plan<'_>, collected: &Collected<'_>) -> Vec<Need> {
                 let state = if collected.shared_slots.contains(&slot) { needed & state::GROUPS[0] } else { needed };
                 all.entry((slot, state)).or_insert_with(|| {
                     let place = collected.describer.place(SiteVerdict { function, access, check });
-                    let site = Site {
+                    Site {
                         kind: check.kind,
                         severity: Severity::Error,
                         audit: false,
-                        witness: Witness::State,
+                        witness: Witness::State { needed: state },
                         place,
-                    };
-                    Need { state, site }
+                    }
                 });
             }
         }

@@ -41,9 +41,10 @@ pub struct SiteTable {
     /// The accesses that a race can name as its other one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared_accesses: Vec<Place>,
-    /// What the host must check, because the layout that was given says so. By set and binding.
+    /// The descriptors whose state the host must check, because the layout that was given says so: the first access to
+    /// each, by set and binding.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub needs: Vec<Need>,
+    pub needs: Vec<Site>,
     /// What should be checked and is not.
     pub unchecked: Vec<Unchecked>,
     /// How many sites have each verdict. An access with several indices counts once, but has a record for each.
@@ -62,15 +63,6 @@ impl SiteTable {
             .get(first as usize + shadow::field(record.bound, shadow::ACCESS) as usize)
             .filter(|_| is_named)
     }
-}
-
-/// What a descriptor must be for a shader that names it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Need {
-    /// The bits that its state word must have.
-    pub state: u32,
-    /// The first access to it.
-    pub site: Site,
 }
 
 /// Where in a set's table a module expects one `Binding`.
@@ -119,6 +111,15 @@ pub enum Witness {
     Index32,
     /// A signed 64-bit index, and a number of elements.
     Index64,
+    /// A signed 32-bit index, and the bound range in bytes.
+    Element {
+        /// The array's first byte.
+        offset: u32,
+        /// The distance between its elements.
+        stride: u32,
+        /// The byte of an element at which the access ends.
+        end: u32,
+    },
     /// The byte at which the access ends, and the bound range in bytes.
     Bytes,
     /// A mip level, and the number of levels.
@@ -133,9 +134,11 @@ pub enum Witness {
         /// Whether one more gives the layer.
         layered: bool,
     },
-    /// An element of a descriptor array, or all ones if there is no array, and its state word. The bits that the access
-    /// needs are in `index_high`.
-    State,
+    /// An element of a descriptor array, or all ones if there is no array, and its state word.
+    State {
+        /// The bits that the access needs.
+        needed: u32,
+    },
     /// An address with `index_high`, and one more than the bytes that its buffer has from there on; 0 if its pointer's
     /// root, which lies `element` bytes before, is in no buffer.
     Address {
@@ -283,9 +286,9 @@ impl Site {
     /// The kind of the fault in a record. Only a host that remembers ended buffers can tell `address-stale`.
     pub fn kind_of(&self, record: &Record) -> Kind {
         match self.witness {
-            Witness::State if record.bound == 0 => Kind::DescriptorUnset,
-            Witness::State if record.bound == state::STALE => Kind::DescriptorStale,
-            Witness::State => Kind::DescriptorType,
+            Witness::State { .. } if record.bound == 0 => Kind::DescriptorUnset,
+            Witness::State { .. } if record.bound == state::STALE => Kind::DescriptorStale,
+            Witness::State { .. } => Kind::DescriptorType,
             Witness::Address { offset, bytes, alignment }
                 if record.bound > offset.saturating_add(bytes)
                     && !record.index.wrapping_add(offset).is_multiple_of(alignment) =>
@@ -304,20 +307,25 @@ impl Site {
         Some((origin.wrapping_add_signed(-i64::from(record.element.cast_signed())), origin.wrapping_add(offset.into())))
     }
 
-    /// Decodes this site's record, if it holds a fault.
-    pub fn fault(&self, record: &Record) -> Option<Fault> {
-        if record.faults() == 0 {
+    /// Decodes this site's record, unless it has had no faults. [`Record::faults`] says how many.
+    pub fn fault(&self, record: &Record, faults: u32) -> Option<Fault> {
+        if faults == 0 {
             return None;
         }
         let numbers = self.place.stage.map(crate::invocation::numbers);
         let fault = Fault {
             invocation: numbers.map(|numbers| record.invocation[..numbers].to_vec()),
-            count: Some(record.faults().into()),
+            count: Some(faults.into()),
             ..Fault::default()
         };
         let bound = Some(record.bound);
         Some(match self.witness {
             Witness::Index32 | Witness::Level | Witness::Sample | Witness::Axis { wide: false, .. } => {
+                Fault { index: Some(record.index.cast_signed().into()), bound, ..fault }
+            }
+            Witness::Element { offset, stride, end } => {
+                let spare = record.bound.checked_sub(offset).and_then(|room| room.checked_sub(end));
+                let bound = spare.map_or(Some(0), |spare| Some(spare.checked_div(stride)? + 1));
                 Fault { index: Some(record.index.cast_signed().into()), bound, ..fault }
             }
             Witness::Index64 | Witness::Axis { wide: true, .. } => {
@@ -338,9 +346,9 @@ impl Site {
                     ..fault
                 }
             }
-            Witness::State => {
+            Witness::State { needed } => {
                 let index = Some(record.index).filter(|&it| it != NO_ELEMENT).map(|it| it.cast_signed().into());
-                let group = state::GROUPS.into_iter().find(|group| record.index_high & !record.bound & group != 0);
+                let group = state::GROUPS.into_iter().find(|group| needed & !record.bound & group != 0);
                 let names = |word: u32| {
                     let names = state::NAMES.iter().filter(|(bit, _)| word & group.unwrap_or(0) & bit != 0);
                     names.map(|&(_, name)| name).collect::<Vec<_>>().join(" and ")
@@ -348,7 +356,7 @@ impl Site {
                 let (found, needed) = match record.bound {
                     0 => ("unwritten".to_owned(), None),
                     state::STALE => ("stale".to_owned(), None),
-                    word => (names(word), Some(names(record.index_high))),
+                    word => (names(word), Some(names(needed))),
                 };
                 Fault { index, found: Some(found), needed, ..fault }
             }

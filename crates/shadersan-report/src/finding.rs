@@ -114,9 +114,9 @@ impl Finding {
         !self.is_silenced() && (strict || self.severity == Severity::Error)
     }
 
-    /// The finding in a site's record, if it holds one. `module` is that of the site table.
-    pub fn of_record(module: &str, site: &Site, record: &Record) -> Option<Self> {
-        let fault = site.fault(record)?;
+    /// The finding in a site's record, unless it has had no faults. `module` is that of the site table.
+    pub fn of_record(module: &str, site: &Site, record: &Record, faults: u32) -> Option<Self> {
+        let fault = site.fault(record, faults)?;
         let message = site.message(&fault);
         let (severity, kind, audit) = (site.severity, Some(site.kind.into()), site.audit);
         Some(Self {

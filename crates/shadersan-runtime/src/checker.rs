@@ -38,6 +38,7 @@ pub(crate) struct Checker {
     /// A layout with no sets, through which we push. Every layout has the same range, so it is compatible with all.
     pub push_layout: vk::PipelineLayout,
     pub push_data: Option<CmdPushData>,
+    pub next_bind_shaders: vk::PFN_vkCmdBindShadersEXT,
     pub next_destroy_shader: vk::PFN_vkDestroyShaderEXT,
     messenger: Option<Arc<Messenger>>,
     pub submissions: Submissions,
@@ -84,6 +85,7 @@ impl Checker {
         let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
         // SAFETY: the device is live, and the range is within its limit.
         let push_layout = unsafe { device.create_pipeline_layout(&layout, None) }.map_err(|error| error.to_string())?;
+        let objects = ash::ext::shader_object::DeviceFn::load(load_pointer);
         Ok(Self {
             device,
             abilities,
@@ -94,7 +96,8 @@ impl Checker {
             push_data: unsafe {
                 mem::transmute::<vk::PFN_vkVoidFunction, Option<CmdPushData>>(load(c"vkCmdPushDataEXT"))
             },
-            next_destroy_shader: ash::ext::shader_object::DeviceFn::load(load_pointer).destroy_shader_ext,
+            next_bind_shaders: objects.cmd_bind_shaders_ext,
+            next_destroy_shader: objects.destroy_shader_ext,
             messenger: instance.messenger.clone(),
             execution_sets: Registry::default(),
             preprocessed: Registry::default(),

@@ -1,6 +1,8 @@
 //! The instances and devices that came through a door, and the next level's functions for each.
 
 use std::ffi::{CStr, CString};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use ash::vk::{self, Handle};
@@ -11,6 +13,9 @@ use crate::report::messenger::Messenger;
 
 pub(crate) static INSTANCES: LazyLock<Registry<Arc<Instance>>> = LazyLock::new(Registry::default);
 pub(crate) static DEVICES: LazyLock<Registry<Arc<Device>>> = LazyLock::new(Registry::default);
+
+/// One of [`DEVICES`] with its key, so that a program with one device needs no search. The device is set first.
+static FAVOURITE: (AtomicU64, AtomicPtr<Device>) = (AtomicU64::new(0), AtomicPtr::new(ptr::null_mut()));
 
 /// The loader's dispatch pointer, which stands first in every dispatchable object. An instance shares it with its
 /// physical devices, and a device with its queues and command buffers.
@@ -58,6 +63,40 @@ pub(crate) struct Device {
     pub next: Vec<vk::PFN_vkVoidFunction>,
     /// A device that cannot be checked has none, and its hooks only pass calls on.
     pub checker: Option<Checker>,
+}
+
+impl Device {
+    pub(crate) fn register(self, key: Key) {
+        let device = Arc::new(self);
+        let address = Arc::as_ptr(&device).cast_mut();
+        DEVICES.insert(key, device);
+        if FAVOURITE.1.compare_exchange(ptr::null_mut(), address, Ordering::AcqRel, Ordering::Relaxed).is_ok() {
+            FAVOURITE.0.store(key.0, Ordering::Release);
+        }
+    }
+
+    pub(crate) fn unregister(key: Key) -> Option<Arc<Self>> {
+        if FAVOURITE.0.compare_exchange(key.0, 0, Ordering::AcqRel, Ordering::Relaxed).is_ok() {
+            FAVOURITE.1.store(ptr::null_mut(), Ordering::Release);
+        }
+        DEVICES.remove(key)
+    }
+
+    /// The device that a queue or a command buffer belongs to, or that a handle is.
+    ///
+    /// # Safety
+    /// `handle` is a live dispatchable object, and stays so while the result is in use.
+    #[inline]
+    pub(crate) unsafe fn of<'a>(handle: impl Handle) -> Option<&'a Self> {
+        // SAFETY: the caller's promise. While a device lives, it stays the favourite if it is that.
+        unsafe {
+            let key = Key::of(handle);
+            match FAVOURITE.0.load(Ordering::Acquire) == key.0 {
+                true => FAVOURITE.1.load(Ordering::Relaxed).as_ref(),
+                false => DEVICES.borrow(key),
+            }
+        }
+    }
 }
 
 /// The first of a command's names that a device has. An extension's name goes first, because a level below may hand

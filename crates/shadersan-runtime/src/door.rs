@@ -137,10 +137,7 @@ pub unsafe fn create_device(
             checker.map_err(|cause| notice(&instance, format!("a device is not checked: {cause}"))).ok()
         });
         let next = hooks::all().map(|hook| first_available(hook.names, load)).collect();
-        DEVICES.insert(
-            Key::of(*device),
-            Arc::new(Device { handle: *device, next_proc_addr, next_destroy, next, checker }),
-        );
+        Device { handle: *device, next_proc_addr, next_destroy, next, checker }.register(Key::of(*device));
         // Handlers run latest first, so this one runs while the driver is still whole.
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| _ = libc::atexit(read_all_records));
@@ -201,7 +198,7 @@ unsafe extern "system" fn destroy_device(device: vk::Device, allocator: *const v
     // SAFETY: the arguments are those of `vkDestroyDevice`, so all work has finished.
     unsafe {
         if device != vk::Device::null()
-            && let Some(known) = DEVICES.remove(Key::of(device))
+            && let Some(known) = Device::unregister(Key::of(device))
         {
             contained(|| known.checker.iter().for_each(|checker| checker.destroy()));
             (known.next_destroy)(device, allocator);

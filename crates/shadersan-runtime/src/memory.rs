@@ -167,6 +167,7 @@ impl Block {
         unsafe { self.span.host.add(offset).cast() }
     }
 
+    #[inline]
     pub(crate) fn write<T: Pod>(&mut self, offset: usize, values: &[T]) {
         // SAFETY: the place is inside the block and aligned, and the block is ours alone.
         unsafe { self.at::<T>(offset, values.len()).as_ptr().copy_from_nonoverlapping(values.as_ptr(), values.len()) }

@@ -33,7 +33,7 @@ impl Shader {
         heap: Vec<HeapBinding>,
         code: Option<Code>,
     ) -> Self {
-        let mut sites = table.sites.iter().chain(table.needs.iter().map(|need| &need.site));
+        let mut sites = table.sites.iter().chain(&table.needs);
         let code = code.filter(|_| sites.any(|site| site.place.line.is_none()));
         Self { stage, table, key, heap, code, excerpts: Mutex::default() }
     }
@@ -52,6 +52,8 @@ pub(crate) struct Program {
     pub shaders: Vec<Arc<Shader>>,
     /// Whether it takes push data and no push constants. One push of those would unbind its descriptor heaps.
     pub uses_heaps: bool,
+    /// For a shader object, its handle and that of a twin which keeps early fragment tests.
+    pub twins: Option<[vk::ShaderEXT; 2]>,
     /// The sets whose tables any of them reads.
     pub sets: Vec<(u32, Arc<SetLayout>)>,
     /// How many of the program's push-constant bytes they read through the context.

@@ -110,16 +110,18 @@ impl<T> Registry<Arc<T>> {
     fn find(&self, handle: impl Handle) -> Option<*const T> {
         let (handle, epoch) = (handle.as_raw(), self.epoch.load(Ordering::Acquire));
         let slot = (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_BITS)) as usize;
-        let object = RECENT.with(|recent| {
-            let mut found = recent[slot].get();
-            if (found.epoch, found.handle) != (epoch, handle) {
-                found = Recent { epoch, handle, object: Arc::as_ptr(&*self.map.get(&handle)?).cast() };
-                recent[slot].set(found);
-            }
-            Some(found.object)
-        });
+        let mut found = RECENT.with(|recent| recent[slot].get());
+        if (found.epoch, found.handle) != (epoch, handle) {
+            found = self.search(handle, epoch)?;
+            RECENT.with(|recent| recent[slot].set(found));
+        }
         // The epoch shows that the pointer is from this registry, and that no entry has gone since.
-        object.map(<*const ()>::cast)
+        Some(found.object.cast())
+    }
+
+    #[inline(never)]
+    fn search(&self, handle: u64, epoch: u64) -> Option<Recent> {
+        Some(Recent { epoch, handle, object: Arc::as_ptr(&*self.map.get(&handle)?).cast() })
     }
 }
 

@@ -77,6 +77,14 @@ fn each_sample_in_rust_is_compiled() {
 }
 
 #[test]
+fn no_other_page_has_a_shell_block() {
+    let is_run = |page: &PathBuf| FOLLOWED.iter().chain(&CONSULTED).any(|known| *page == root().join(known));
+    for page in files(&["README.md", "docs"], "md").iter().filter(|page| !is_run(page)) {
+        assert!(blocks(page).iter().all(|block| block.language != "sh"), "nothing runs those of {}", page.display());
+    }
+}
+
+#[test]
 fn the_samples_that_need_only_a_device_pass() {
     if should_skip() {
         return;

@@ -19,12 +19,23 @@ fn secondary<'g>(
     commands
 }
 
-pub(crate) fn begin_rendering(gpu: &Gpu, commands: vk::CommandBuffer, target: &Target<'_>, flags: vk::RenderingFlags) {
+pub(crate) fn begin_rendering(
+    gpu: &Gpu,
+    commands: vk::CommandBuffer,
+    target: &Target<'_>,
+    flags: vk::RenderingFlags,
+    has_depth: bool,
+) {
     let color =
         vk::RenderingAttachmentInfo::default().image_view(*target.color.view).image_layout(vk::ImageLayout::GENERAL);
     let colors = [color.load_op(vk::AttachmentLoadOp::CLEAR)];
-    let info =
+    let far = vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } };
+    let depth = colors[0].image_view(*target.depth.view).clear_value(far);
+    let mut info =
         vk::RenderingInfo::default().flags(flags).render_area(target.area).layer_count(1).color_attachments(&colors);
+    if has_depth {
+        info = info.depth_attachment(&depth);
+    }
     unsafe { gpu.cmd_begin_rendering(commands, &info) };
 }
 
@@ -215,7 +226,7 @@ fn dynamic_rendering_suspended_across_command_buffers() {
         let parts = parts.map(|(flags, instances)| {
             let part = gpu.commands(vk::CommandBufferLevel::PRIMARY);
             part.record(&Default::default(), |commands| {
-                begin_rendering(&gpu, commands, &points.target, flags);
+                begin_rendering(&gpu, commands, &points.target, flags, false);
                 points.record(&gpu, commands, instances);
                 unsafe { gpu.cmd_end_rendering(commands) };
             });

@@ -3,7 +3,7 @@
 use std::slice::from_ref;
 
 use shadersan_tests::ash::ext;
-use shadersan_tests::{Gpu, Needs, Owned, Program, Run, Shape, vk};
+use shadersan_tests::{Gpu, Needs, Owned, Program, Run, Shader, Shape, vk};
 
 use crate::fixtures::{COMPUTE, GRAPHICS, OVERRUN, OVERRUN_FACTS, Points, Poke, finds, hand_over, handed_over, poke};
 
@@ -107,7 +107,7 @@ fn graphics_stages_linked_and_apart() {
             let handles = unsafe { objects.create_shaders(&infos, None) }.unwrap();
             let _shaders: Vec<_> = handles.iter().map(|&shader| own(&objects, shader)).collect();
             gpu.execute(|commands| unsafe {
-                crate::recording::begin_rendering(&gpu, commands, &target, Default::default());
+                crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), false);
                 set_all_state(&objects, commands, target.viewport(), target.area);
                 objects.cmd_bind_shaders(commands, &stages, &handles);
                 gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
@@ -115,6 +115,50 @@ fn graphics_stages_linked_and_apart() {
                 gpu.cmd_end_rendering(commands);
             });
             assert_eq!(target.color.read::<u32>(0), [4]);
+        }
+    });
+}
+
+/// Draws a near, transparent instance and then a far one, which would load out of range if `data` has one element.
+fn near_then_far(data: &[u32], alpha_to_coverage: [bool; 2]) -> [u8; 2] {
+    let (gpu, objects) = device();
+    let (vertex, fragment) = (Shader::file("stages/depth.vert"), Shader::file("stages/depth.frag").define("ALPHA"));
+    let (data, target) =
+        (gpu.buffer(data), gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) }));
+    let set = gpu.set(&[data.storage()]);
+    let layout = gpu.layout(&[*set.layout], PUSH.size);
+    let stages = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
+    [vk::ShaderCreateFlagsEXT::LINK_STAGE, Default::default()].map(|flags| {
+        let infos = [
+            describe(stages[0], vertex.words(), &set.layout).next_stage(stages[1]).flags(flags),
+            describe(stages[1], fragment.words(), &set.layout).flags(flags),
+        ];
+        let handles = unsafe { objects.create_shaders(&infos, None) }.unwrap();
+        let _shaders: Vec<_> = handles.iter().map(|&shader| own(&objects, shader)).collect();
+        gpu.execute(|commands| unsafe {
+            crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), true);
+            set_all_state(&objects, commands, target.viewport(), target.area);
+            objects.cmd_set_primitive_topology(commands, vk::PrimitiveTopology::TRIANGLE_LIST);
+            objects.cmd_set_depth_test_enable(commands, true);
+            objects.cmd_set_depth_write_enable(commands, true);
+            objects.cmd_set_depth_compare_op(commands, vk::CompareOp::LESS);
+            objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[0]);
+            objects.cmd_bind_shaders(commands, &stages, &handles);
+            objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[1]);
+            gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
+            gpu.cmd_draw(commands, 3, 2, 0, 0);
+            gpu.cmd_end_rendering(commands);
+        });
+        target.color.read::<[u8; 4]>(0)[0][0]
+    })
+}
+
+#[test]
+fn depth_tests_are_early_while_alpha_to_coverage_is_off() {
+    Run::new().check(|| {
+        for at_binding in [false, true] {
+            assert_eq!(near_then_far(&[10], [at_binding, false]), [10; 2]);
+            assert_eq!(near_then_far(&[10, 20], [at_binding, true]), [20; 2]);
         }
     });
 }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use shadersan::abi::{Binding, Context, Header, Record};
+use shadersan::abi::{Binding, Context, Record};
 
 #[test]
 fn the_manual_has_the_real_offsets() {
@@ -17,8 +17,7 @@ fn the_manual_has_the_real_offsets() {
     let rows = [
         rows!(Context: command, records, push_constants, addresses, scratch, messages, fetchable),
         rows!(Binding: range, count, ranges, fallback),
-        rows!(Header: faulted),
-        rows!(Record: index, bound, command, element, invocation, index_high, details, count),
+        rows!(Record: index, bound, command, element, invocation, index_high, details, overflow),
     ];
     for row in rows.concat() {
         assert!(include_str!("../../../docs/embedding.md").contains(&row), "docs/embedding.md lacks {row}");

@@ -9,8 +9,9 @@ fn the_site_table_describes_the_interface_and_the_sites() {
     let table = Folder::new().write("a.spv", spirv()).table(&[], "a.spv");
     assert!(table["input"] == "a.spv" && table["context_offset"] == 120 && table["moved_push_bytes"] == 0, "{table}");
     assert_eq!(table["bindings"], json!([{"set": 0, "binding": 2, "word": 8}]));
-    let keys = ["kind", "severity", "witness", "stage", "entry_point", "access", "resource"];
-    let facts = ["buffer-bounds", "error", "index32", "compute", "main", "store", "data"];
+    let keys = ["kind", "severity", "stage", "entry_point", "access", "resource"];
+    let facts = ["buffer-bounds", "error", "compute", "main", "store", "data"];
+    assert_eq!(table["sites"][1]["witness"], json!({"element": {"offset": 0, "stride": 4, "end": 4}}));
     assert_eq!(keys.map(|key| table["sites"][1][key].as_str().unwrap()), facts);
 }
 

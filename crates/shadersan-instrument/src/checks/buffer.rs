@@ -91,7 +91,14 @@ impl Emitter<'_, '_, '_> {
                 };
                 let number = self.number(outer.index);
                 let member = Member { element: [range.0, number.value.0, offset, stride], end: test.end };
-                Outcome { member: test.inner.is_empty().then_some(member), ..self.below(number, bound, harm) }
+                let mut outcome = self.below(number, bound, harm);
+                outcome.member = test.inner.is_empty().then_some(member);
+                // Members have different bounds and one range, which spares the report a choice.
+                if test.inner.is_empty() && !number.is_wide {
+                    (outcome.witness, outcome.facts.bound) =
+                        (Witness::Element { offset, stride, end: test.end }, range);
+                }
+                outcome
             }
         };
         outcome.facts.element = element.unwrap_or(zero);

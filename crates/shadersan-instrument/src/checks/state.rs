@@ -15,25 +15,24 @@ use shadersan_spirv::spirv::Op;
 
 use super::{Harm, Outcome, StandIn};
 use crate::emitter::{Emitter, Invariant};
-use crate::record::Facts;
 use crate::{Slot, Witness};
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn test_state(&mut self, StateTest { slot, element, needed, .. }: StateTest) -> Outcome {
         let (zero, wanted) = (self.uint(0), self.uint(needed));
-        let (state, index, at, harm) = match element {
+        let (state, index, harm) = match element {
             None => {
                 let state = self.invariant(Invariant::State(slot, zero), |this| this.load_state(slot, zero));
-                (state, self.uint(NO_ELEMENT), zero, Harm::LoneDescriptor)
+                (state, self.uint(NO_ELEMENT), Harm::LoneDescriptor)
             }
             Some(element) => {
                 let at = self.resize(element.id, 32);
                 let state = self.once_in_block(Invariant::State(slot, at), |this| this.load_state(slot, at));
-                (state, at, at, Harm::Descriptor(self.number(element), StandIn::Fitting(slot, needed)))
+                (state, at, Harm::Descriptor(self.number(element), StandIn::Fitting(slot, needed)))
             }
         };
-        let facts = Facts { element: at, index_high: wanted, ..self.facts(index, state) };
-        Outcome { failed: self.lacks(state, wanted), witness: Witness::State, facts, harm, member: None }
+        let facts = self.facts(index, state);
+        Outcome { failed: self.lacks(state, wanted), witness: Witness::State { needed }, facts, harm, member: None }
     }
 
     fn load_state(&mut self, slot: Slot, element: Id) -> Id {

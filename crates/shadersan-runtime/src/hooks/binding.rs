@@ -25,24 +25,6 @@ impl Checker {
         unsafe { next(commands, point, pipeline) }
     }
 
-    pub(super) unsafe fn bind_shaders(
-        &self,
-        next: vk::PFN_vkCmdBindShadersEXT,
-        commands: vk::CommandBuffer,
-        count: u32,
-        stages: *const vk::ShaderStageFlags,
-        shaders: *const vk::ShaderEXT,
-    ) {
-        // SAFETY: the program's arguments.
-        unsafe {
-            for (at, &stage) in array(stages, count).iter().enumerate() {
-                let shader = array(shaders, count).get(at).and_then(|&shader| self.shader_objects.get(shader));
-                self.record(commands, |recording| recording.bind_shader(stage, shader));
-            }
-            next(commands, count, stages, shaders);
-        }
-    }
-
     pub(super) unsafe fn bind_sets(
         &self,
         next: vk::PFN_vkCmdBindDescriptorSets,

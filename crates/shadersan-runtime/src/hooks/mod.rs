@@ -88,7 +88,7 @@ macro_rules! trampolines {
                         None => $next($first $(, $parameter)*),
                     })
                 };
-                let device = $crate::dispatch::DEVICES.borrow($crate::dispatch::Key::of($first));
+                let device = $crate::dispatch::Device::of($first);
                 device.and_then(call).unwrap_or($crate::hooks::Failure::FAILURE)
             })
         })*
@@ -267,6 +267,7 @@ hooks! {
     bind_pipeline ["vkCmdBindPipeline"] (commands: vk::CommandBuffer, point: vk::PipelineBindPoint, pipeline: vk::Pipeline);
     bind_shaders ["vkCmdBindShadersEXT"]
         (commands: vk::CommandBuffer, count: u32, stages: *const vk::ShaderStageFlags, shaders: *const vk::ShaderEXT);
+    set_alpha_to_coverage ["vkCmdSetAlphaToCoverageEnableEXT"] (commands: vk::CommandBuffer, is_on: vk::Bool32);
     bind_vertex_buffers ["vkCmdBindVertexBuffers"]
         (commands: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64);
     bind_vertex_buffers2 ["vkCmdBindVertexBuffers2EXT", "vkCmdBindVertexBuffers2"]

@@ -2,11 +2,15 @@
 //!
 //! A shader's binary has no SPIR-V to check, and a checked one would crash a run that gives it no context. So no
 //! binary is accepted, which every program must be ready for, and those that we hand out are accepted by no driver.
+//!
+//! Whether a checked fragment shader may keep early tests depends on alpha to coverage, which is dynamic here. So it is
+//! made both ways, with any shaders that are linked to it, and the twin that fits is bound.
 
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
 use ash::vk;
+use smallvec::SmallVec;
 
 use super::Callbacks;
 use crate::chain::array;
@@ -35,7 +39,7 @@ impl Checker {
                 out.write_bytes(0, infos.len());
                 return vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT;
             }
-            let (mut attempts, mut layouts) = (Vec::new(), Vec::new());
+            let (mut attempts, mut layouts, mut early) = (Vec::new(), Vec::new(), Vec::new());
             for info in &mut infos {
                 let layout = (!info.flags.contains(SHADER_DESCRIPTOR_HEAP)).then(|| {
                     let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
@@ -58,6 +62,10 @@ impl Checker {
                     is_indirect: info.flags.contains(SHADER_INDIRECT_BINDABLE),
                 };
                 attempts.push(Attempt::new(&source, setting));
+                let may_be_early = info.stage == vk::ShaderStageFlags::FRAGMENT && !setting.is_indirect;
+                early.push(
+                    may_be_early.then(|| Attempt::new(&source, Setting { early_fragment_tests: true, ..setting })),
+                );
                 layouts.push(layout);
             }
             Attempt::protect_push_constants(&mut attempts, layouts.iter().flatten().find(|layout| layout.is_crowded));
@@ -71,15 +79,92 @@ impl Checker {
                 Attempt::give_up(&mut attempts, &format!("the driver refused the checked code ({result:?})"));
                 result = next(device, count, infos.as_ptr(), callbacks, out);
             }
-            for ((&handle, attempt), layout) in array(out, count).iter().zip(attempts).zip(layouts) {
+            let early = attempts.iter().zip(&early).map(|(own, early)| {
+                let own = own.words().filter(|_| result == vk::Result::SUCCESS)?;
+                early.as_ref()?.words().filter(|&words| words != own)
+            });
+            let twins = self.create_twins(next, &checked, &early.collect::<Vec<_>>(), callbacks);
+            for (((&handle, twin), attempt), layout) in array(out, count).iter().zip(twins).zip(attempts).zip(layouts) {
                 if handle != vk::ShaderEXT::null() {
-                    let program = Program { uses_heaps: layout.is_none(), ..attempt.commit(self, layout.as_ref()) };
-                    if program.matters() {
+                    let (uses_heaps, twins) = (layout.is_none(), twin.map(|twin| [handle, twin]));
+                    let program = Program { uses_heaps, twins, ..attempt.commit(self, layout.as_ref()) };
+                    if program.matters() || twins.is_some() {
                         self.shader_objects.insert(handle, Arc::new(program));
                     }
                 }
             }
             result
+        }
+    }
+
+    /// Makes each shader again that has `early` code, or is linked to one that has. If the driver refuses, none is made.
+    ///
+    /// # Safety
+    /// The driver has accepted `infos`.
+    unsafe fn create_twins(
+        &self,
+        next: vk::PFN_vkCreateShadersEXT,
+        infos: &[vk::ShaderCreateInfoEXT<'_>],
+        early: &[Option<&[u32]>],
+        callbacks: Callbacks<'_>,
+    ) -> Vec<Option<vk::ShaderEXT>> {
+        let is_linked = |at: usize| infos[at].flags.contains(vk::ShaderCreateFlagsEXT::LINK_STAGE);
+        let links_early = (0..infos.len()).any(|at| early[at].is_some() && is_linked(at));
+        let chosen: Vec<_> =
+            (0..infos.len()).filter(|&at| early[at].is_some() || (links_early && is_linked(at))).collect();
+        let with_code = |&at: &usize| early[at].map_or(infos[at], |words| infos[at].code(bytemuck::cast_slice(words)));
+        let again: Vec<_> = chosen.iter().map(with_code).collect();
+        let (device, mut made, mut twins) =
+            (self.device.handle(), vec![vk::ShaderEXT::null(); again.len()], vec![None; infos.len()]);
+        // SAFETY: the caller's promise, and the code outlives the call.
+        unsafe {
+            if !again.is_empty()
+                && next(device, again.len() as u32, again.as_ptr(), callbacks, made.as_mut_ptr()) != vk::Result::SUCCESS
+            {
+                made.drain(..).for_each(|twin| (self.next_destroy_shader)(device, twin, callbacks));
+            }
+        }
+        chosen.into_iter().zip(made).for_each(|(at, twin)| twins[at] = Some(twin));
+        twins
+    }
+
+    pub(super) unsafe fn bind_shaders(
+        &self,
+        next: vk::PFN_vkCmdBindShadersEXT,
+        commands: vk::CommandBuffer,
+        count: u32,
+        stages: *const vk::ShaderStageFlags,
+        shaders: *const vk::ShaderEXT,
+    ) {
+        // SAFETY: the program's arguments, with twins of its shaders.
+        unsafe {
+            let mut shaders = SmallVec::<[_; 8]>::from_slice(array(shaders, count));
+            shaders.resize(count as usize, vk::ShaderEXT::null());
+            self.record(commands, |recording| {
+                for (&stage, handle) in array(stages, count).iter().zip(&mut shaders) {
+                    let shader = self.shader_objects.get(*handle);
+                    *handle = shader.as_ref().and_then(|shader| recording.twin_of(shader)).unwrap_or(*handle);
+                    recording.bind_shader(stage, shader);
+                }
+            });
+            next(commands, count, stages, shaders.as_ptr());
+        }
+    }
+
+    pub(super) unsafe fn set_alpha_to_coverage(
+        &self,
+        next: vk::PFN_vkCmdSetAlphaToCoverageEnableEXT,
+        commands: vk::CommandBuffer,
+        is_on: vk::Bool32,
+    ) {
+        let (mut stages, mut shaders) = Default::default();
+        self.record(commands, |recording| (stages, shaders) = recording.set_alpha_to_coverage(is_on != vk::FALSE));
+        // SAFETY: the program's arguments, and twins of the shaders that it has bound.
+        unsafe {
+            if !shaders.is_empty() {
+                (self.next_bind_shaders)(commands, shaders.len() as u32, stages.as_ptr(), shaders.as_ptr());
+            }
+            next(commands, is_on);
         }
     }
 
@@ -90,9 +175,9 @@ impl Checker {
         shader: vk::ShaderEXT,
         callbacks: Callbacks<'_>,
     ) {
-        self.shader_objects.remove(shader);
-        // SAFETY: the program's arguments.
-        unsafe { next(device, shader, callbacks) }
+        let twin = self.shader_objects.remove(shader).and_then(|program| Some(program.twins?[1]));
+        // SAFETY: the program's arguments. A twin was made with the same callbacks.
+        twin.into_iter().chain([shader]).for_each(|shader| unsafe { next(device, shader, callbacks) });
     }
 
     pub(super) unsafe fn get_shader_binary(

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use ash::vk;
 
 use super::contained;
-use crate::dispatch::{DEVICES, Key};
+use crate::dispatch::Device;
 use crate::recording::BindPoint;
 use crate::report::{Finding, sink};
 
@@ -22,7 +22,7 @@ macro_rules! spare {
         unsafe extern "system" fn spare<const SLOT: usize>(commands: vk::CommandBuffer $(, $word: usize)*) {
             // SAFETY: the command buffer is the program's, and the rest is passed on as it came.
             contained(|| unsafe {
-                let (Some((name, point)), Some(device)) = (COMMANDS[SLOT].get(), DEVICES.borrow(Key::of(commands))) else {
+                let (Some((name, point)), Some(device)) = (COMMANDS[SLOT].get(), Device::of(commands)) else {
                     return;
                 };
                 let text = name.to_str().unwrap_or_default();

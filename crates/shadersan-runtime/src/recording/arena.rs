@@ -22,6 +22,7 @@ pub(super) struct Place(usize, usize);
 
 impl Arena {
     /// Stores some pieces end to end, and gives their address.
+    #[inline(always)]
     pub(super) fn store(&mut self, memory: &Memory, pieces: &[&[u8]]) -> VkResult<u64> {
         Ok(self.place(memory, pieces)?.1)
     }
@@ -31,6 +32,7 @@ impl Arena {
     }
 
     /// Like `store`, and also gives their place.
+    #[inline(always)]
     pub(super) fn place(&mut self, memory: &Memory, pieces: &[&[u8]]) -> VkResult<(Place, u64)> {
         let bytes: usize = pieces.iter().map(|piece| piece.len()).sum();
         let size = self.blocks.last().map_or(0, Block::size);

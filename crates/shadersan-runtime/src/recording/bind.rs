@@ -107,6 +107,18 @@ impl Recording {
         bound.shader_objects.extend(shader.map(|shader| (stage, shader)));
     }
 
+    /// The form of a shader object that fits the present state, if it has two.
+    pub(crate) fn twin_of(&self, shader: &Program) -> Option<vk::ShaderEXT> {
+        Some(shader.twins?[usize::from(self.allows_early_tests)])
+    }
+
+    /// Gives the shader objects that must now be bound in place of their twins.
+    pub(crate) fn set_alpha_to_coverage(&mut self, is_on: bool) -> (Vec<vk::ShaderStageFlags>, Vec<vk::ShaderEXT>) {
+        let changes = std::mem::replace(&mut self.allows_early_tests, !is_on) == is_on;
+        let bound = self.bound[BindPoint::Graphics as usize].shader_objects.iter().filter(|_| changes);
+        bound.filter_map(|(stage, shader)| Some((*stage, self.twin_of(shader)?))).unzip()
+    }
+
     pub(crate) fn bind_sets(
         &mut self,
         checker: &Checker,

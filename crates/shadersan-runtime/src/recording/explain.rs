@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use shadersan_abi::{NO_ELEMENT, NO_RANGE, Record, state};
-use shadersan_instrument::{Kind, Need, Severity, Site, Witness};
+use shadersan_instrument::{Kind, Severity, Site, Witness};
 
 use super::Recording;
 use super::bind::BoundSet;
@@ -69,10 +69,11 @@ impl Recording {
         &self,
         checker: &Checker,
         handle: vk::CommandBuffer,
-        (shader, site, record): (&Shader, &Site, &Record),
+        (shader, site): (&Shader, &Site),
+        (record, faults): (&Record, u32),
         outer_labels: &[String],
     ) -> Option<Observed> {
-        let mut finding = Finding::of_record(&shader.table.module, site, record)?;
+        let mut finding = Finding::of_record(&shader.table.module, site, record, faults)?;
         finding.kind = Some(site.kind_of(record).into());
         finding.disassembly = shader.disassembly(&site.place);
         finding.related = shader.table.related(site, record).cloned();
@@ -91,11 +92,14 @@ impl Recording {
             finding.labels = self.label_path(outer_labels, command.label);
             finding.pipeline = checker.pipeline_names.get(pipeline);
             if let Some((bound, binding)) = self.set_of(at, site.place.set).zip(site.place.binding)
-                && (site.kind == Kind::BufferBounds || site.witness == Witness::State)
+                && let Some(element) = match site.witness {
+                    Witness::State { .. } => Some(if record.index == NO_ELEMENT { 0 } else { record.index }),
+                    _ => (site.kind == Kind::BufferBounds).then_some(record.element),
+                }
                 && let Some(target) =
-                    bound.set.target(binding, record.element, &self.dynamic_offsets[bound.first_offset as usize..])
+                    bound.set.target(binding, element, &self.dynamic_offsets[bound.first_offset as usize..])
             {
-                finding.element = Some(record.element).filter(|&element| element > 0);
+                finding.element = Some(element).filter(|&element| element > 0);
                 add_descriptor(&mut finding, &target);
             }
         }
@@ -123,15 +127,16 @@ impl Recording {
                 continue;
             }
             for shader in &self.programs[command.program as usize].program.shaders {
-                for needs in shader.table.needs.chunk_by(|a, b| a.site.place.set == b.site.place.set) {
-                    let set = self.set_of(at, needs[0].site.place.set).map(|bound| &bound.set);
+                for needs in shader.table.needs.chunk_by(|a, b| a.place.set == b.place.set) {
+                    let set = self.set_of(at, needs[0].place.set).map(|bound| &bound.set);
                     if !fit.insert((needs.as_ptr(), set.map(|set| set.address()))) {
                         continue;
                     }
-                    for Need { state: needed, site } in needs {
+                    for site in needs {
+                        let Witness::State { needed } = site.witness else { continue };
                         let state = set.zip(site.place.binding).map_or(0, |(set, binding)| set.state(binding));
-                        if state & needed != *needed {
-                            found.extend(self.unfit(checker, handle, (shader, site), at, [state, *needed]));
+                        if state & needed != needed {
+                            found.extend(self.unfit(checker, handle, (shader, site), at, [state, needed]));
                         }
                     }
                 }
@@ -150,8 +155,8 @@ impl Recording {
         [state, needed]: [u32; 2],
     ) -> Option<Observed> {
         let (index, command) = (NO_ELEMENT, command as u32 + 1);
-        let record = Record { index, bound: state, index_high: needed, command, count: 1, ..Record::default() };
-        let mut observed = self.explain(checker, handle, (shader, site, &record), &[])?;
+        let record = Record { index, bound: state, command, ..Record::default() };
+        let mut observed = self.explain(checker, handle, (shader, site), (&record, 1), &[])?;
         let finding = &mut observed.finding;
         (finding.fault.count, finding.fault.invocation) = (None, None);
         let note = if needed & !state & state::GROUPS[0] != 0 {

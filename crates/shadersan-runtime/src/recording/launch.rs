@@ -120,14 +120,16 @@ impl Recording {
         }
     }
 
+    #[inline(always)]
     fn note(&mut self, point: BindPoint, program: u32, name: &'static str) {
         self.backtraces.extend(SETTINGS.stop.then(std::backtrace::Backtrace::force_capture));
         let first_set = self.command_sets.len() as u32;
-        self.command_sets.extend_from_slice(&self.bound[point as usize].sets);
+        self.bound[point as usize].sets.iter().for_each(|&set| self.command_sets.push(set));
         self.commands.push(Command { name, number: self.launches, program, first_set, label: self.label });
     }
 
     /// Notes a command, and gives its context with the addresses of the tables that follow it.
+    #[inline(always)]
     pub(super) fn context(
         &mut self,
         checker: &Checker,
@@ -137,7 +139,8 @@ impl Recording {
     ) -> VkResult<(Context, SmallVec<[u64; 8]>)> {
         self.note(point, at, name);
         let (program, bound) = (&self.programs[at as usize].program, &self.bound[point as usize]);
-        let mut tables: SmallVec<_> = bound.tables.iter().map(|&(address, _)| address).collect();
+        let mut tables = SmallVec::new();
+        bound.tables.iter().for_each(|&(address, _)| tables.push(address));
         let mut set_table = |number: usize, address| {
             tables.resize(tables.len().max(number + 1), 0);
             tables[number] = address;
@@ -175,10 +178,12 @@ impl Recording {
     }
 
     /// The `Context::records` of a program.
+    #[inline]
     pub(super) fn records_of(&mut self, checker: &Checker, at: u32) -> VkResult<[u64; RECORD_SLOTS]> {
-        if let Some(records) = self.programs[at as usize].records {
-            return Ok(records);
-        }
+        self.programs[at as usize].records.map_or_else(|| self.allocate_records(checker, at), Ok)
+    }
+
+    fn allocate_records(&mut self, checker: &Checker, at: u32) -> VkResult<[u64; RECORD_SLOTS]> {
         let program = Arc::clone(&self.programs[at as usize].program);
         let keyed = program.shaders.iter().filter(|shader| shader.key.is_some()).count();
         let mut directory = (keyed > 0).then(|| Directory::new(&checker.memory, keyed)).transpose()?;

@@ -58,6 +58,8 @@ pub(crate) struct Recording {
     arena: Arena,
     pub opaque: OpaqueState,
     pub vertices: Vertices,
+    /// Whether alpha to coverage is known to be off, which lets shader objects keep early fragment tests.
+    allows_early_tests: bool,
     /// What its shaders print to.
     messages: Option<Block>,
     /// Every program that was bound, and for pipelines, where each is in that list.
@@ -125,6 +127,7 @@ impl CommandBuffer {
         *recording = Recording {
             plain_sets: std::mem::take(&mut recording.plain_sets),
             sets: emptied(&mut recording.sets),
+            dynamic_offsets: emptied(&mut recording.dynamic_offsets),
             commands: emptied(&mut recording.commands),
             command_sets: emptied(&mut recording.command_sets),
             ..Recording::default()

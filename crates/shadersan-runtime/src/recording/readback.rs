@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use shadersan_abi::{Header, Record, records_size};
+use shadersan_abi::{ALIGNMENT, Record, record_offset, records_size};
 
 use super::{CommandBuffer, Generation, Label, Recording};
 use crate::checker::Checker;
@@ -37,19 +37,20 @@ impl Records {
     }
 
     /// The faults that are new, by site. While an execution may be running, nothing is cleared.
-    fn take(&mut self, is_running: bool) -> Vec<(usize, Record)> {
-        if self.block.read::<Header>(0).faulted == 0 {
+    fn take(&mut self, is_running: bool) -> Vec<(usize, Record, u32)> {
+        let (sites, block) = (self.shader.table.sites.len(), &self.block);
+        if (0..record_offset(sites, 0)).step_by(ALIGNMENT).all(|at| block.read::<[u64; 2]>(at) == [0; 2]) {
             return Vec::new();
         }
-        self.reported.resize(self.shader.table.sites.len(), 0);
+        self.reported.resize(sites, 0);
         let mut faults = Vec::new();
         for (site, reported) in self.reported.iter_mut().enumerate() {
-            let record: Record = self.block.read(records_size(site));
-            let record = Record { count: record.faults(), saturated: 0, ..record };
+            let (count, record) =
+                (block.read(site * size_of::<u32>()), block.read::<Record>(record_offset(sites, site)));
+            let count = record.faults(count);
             // Commands count from 1, so with 0 the witness is still being written.
-            if record.count > *reported && (record.command != 0 || !is_running) {
-                faults
-                    .push((site, Record { count: record.count - std::mem::replace(reported, record.count), ..record }));
+            if count > *reported && (record.command != 0 || !is_running) {
+                faults.push((site, record, count - std::mem::replace(reported, count)));
             }
         }
         if !is_running {
@@ -98,9 +99,15 @@ impl Recording {
     ) {
         self.read_messages();
         for at in 0..self.records.len() {
-            for (site, record) in self.records[at].take(self.pending > 0) {
+            for (site, record, faults) in self.records[at].take(self.pending > 0) {
                 let shader = &*self.records[at].shader;
-                found.extend(self.explain(checker, handle, (shader, &shader.table.sites[site], &record), outer_labels));
+                found.extend(self.explain(
+                    checker,
+                    handle,
+                    (shader, &shader.table.sites[site]),
+                    (&record, faults),
+                    outer_labels,
+                ));
             }
         }
     }
