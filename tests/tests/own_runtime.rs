@@ -18,8 +18,9 @@ void main() {
 }
 ";
 
-const OVERFLOW_WORD: usize = 12;
-const RECORD_WORDS: usize = 16;
+/// Of a site's two records.
+const RECORD_WORDS: usize = 24;
+const SECOND_COMMAND_WORD: usize = 14;
 const RECORD_SLOTS: usize = 5;
 const COMMAND: u32 = 77;
 
@@ -126,7 +127,7 @@ fn a_host_of_its_own_decodes_the_faults() {
 
         // Only the site with six faults gets past the limit.
         let records = dispatch(&gpu, &words, &table, buffers, &[32, 20], (1 << 31) - 3);
-        let saturated = sites(&table, &records).filter(|(_, record)| record[OVERFLOW_WORD..] != [0; 4]);
+        let saturated = sites(&table, &records).filter(|(_, record)| record[SECOND_COMMAND_WORD] != 0);
         assert_eq!(saturated.map(|((_, count), _)| count).collect::<Vec<_>>(), [(1 << 31) + 3]);
     });
     report.inspect(|report| report.assert_finished());

@@ -34,12 +34,12 @@ pub const RECORD_SLOTS: usize = 5;
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Context {
-    /// Any number. It is copied to [`Record::command`].
+    /// Any number but 0. It is copied to [`Record::command`].
     pub command: u32,
     /// Zero.
     pub reserved: u32,
     /// For each shader, the address of [`records_size`] zeroed bytes: for each site a `u32` that counts its faults and
-    /// wraps round, and then for each a [`Record`]. The counts lie together, so that a clean run is quick to read.
+    /// wraps round, and then for each two [`Record`]s. The counts lie together, so that a clean run is quick to read.
     pub records: [u64; RECORD_SLOTS],
     /// For a shader whose own push-constant block was moved here, the address of a copy of the program's push
     /// constants, from byte 0.
@@ -79,7 +79,7 @@ pub const NO_RANGE: u32 = u32::MAX;
 /// The [`Binding::fallback`] of a binding that has no valid descriptor.
 pub const NO_ELEMENT: u32 = u32::MAX;
 
-/// The facts of a site's first fault.
+/// The facts of one fault.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct Record {
@@ -97,23 +97,20 @@ pub struct Record {
     pub index_high: u32,
     /// Further facts, at the sites whose witness has them.
     pub details: [u32; 4],
-    /// Not all zero once the site's count has reached [`COUNT_LIMIT`].
-    pub overflow: [u32; 4],
 }
 
-impl Record {
-    /// Faulting executions, up to [`COUNT_LIMIT`], given the site's count.
-    pub fn faults(&self, count: u32) -> u32 {
-        if self.overflow == [0; 4] { count.min(COUNT_LIMIT) } else { COUNT_LIMIT }
-    }
+/// Faulting executions, up to [`COUNT_LIMIT`], from a site's count and its second record.
+pub fn faults(count: u32, overflow: &Record) -> u32 {
+    if overflow.command == 0 { count.min(COUNT_LIMIT) } else { COUNT_LIMIT }
 }
 
 /// Where the count of a site saturates.
 pub const COUNT_LIMIT: u32 = 1 << 31;
 
-/// The byte at which a site's record starts, in a shader with this many sites.
+/// The byte at which a site's two records start, in a shader with this many sites. The first is of its first fault,
+/// and the second is written once its count passes [`COUNT_LIMIT`].
 pub const fn record_offset(sites: usize, site: usize) -> usize {
-    (sites * size_of::<u32>()).next_multiple_of(ALIGNMENT) + site * size_of::<Record>()
+    (sites * size_of::<u32>()).next_multiple_of(ALIGNMENT) + site * size_of::<[Record; 2]>()
 }
 
 /// The bytes that a shader with this many sites needs for its counts and records.

@@ -4,7 +4,7 @@
 //! void report(Records records, uint command, uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
 //!     uint earlier = atomicAdd(records.counts[site], 1);
 //!     if (earlier == 0 || reaches_limit(earlier)) {
-//!         (earlier == 0 ? record : record.overflow) = Record(index, bound, command, element, invocation, index_high, details);
+//!         records.of[site][earlier != 0] = Record(index, bound, command, element, invocation, index_high, details);
 //!     }
 //! }
 //! ```
@@ -134,32 +134,34 @@ impl Reporter {
         let mut write = |code: &mut FunctionWriter<'_, '_>, step: Id| {
             let count = views.writable_words.element(code, records, site);
             let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
-            // The count passes 0 or the limit: its low bits are about to be no greater than the step.
-            let below_limit = code.builder.uint(COUNT_LIMIT - 1);
-            let later = code.word(Op::IAdd, &[earlier, step]);
-            let later = code.word(Op::BitwiseAnd, &[later, below_limit]);
-            let is_first = code.test(Op::ULessThanEqual, &[later, step]);
+            // The count leaves 0 or the limit.
+            let (below_limit, ahead) = (code.builder.uint(COUNT_LIMIT - 1), code.word(Op::SNegate, &[earlier]));
+            let ahead = code.word(Op::BitwiseAnd, &[if step == one { earlier } else { ahead }, below_limit]);
+            let is_first = code.test(Op::ULessThan, &[ahead, step]);
             code.selection(is_first, true, |code| {
                 let [x, y, z] = invocation::load(code, stage, interface);
-                let place =
-                    |code: &mut FunctionWriter<'_, '_>, offset| code.builder.uint(views.writable_quads.index(offset));
-                let (stride, overflow) = (place(code, size_of::<Record>()), place(code, offset_of!(Record, overflow)));
-                let scaled = code.word(Op::IMul, &[site, stride]);
-                let record = code.word(Op::IAdd, &[scaled, channel.first_record]);
-                let is_fresh = code.test(Op::IEqual, &[earlier, zero]);
-                // The command comes last: it tells the host that the witness is whole, and marks an overflow.
-                let command = code.word(Op::Select, &[is_fresh, command, one]);
-                let quads = [
+                let quads =
+                    |code: &mut FunctionWriter<'_, '_>, bytes| code.builder.uint(views.writable_quads.index(bytes));
+                let (stride, overflow) = (quads(code, size_of::<[Record; 2]>()), quads(code, size_of::<Record>()));
+                let (scaled, is_fresh) =
+                    (code.word(Op::IMul, &[site, stride]), code.test(Op::IEqual, &[earlier, zero]));
+                let (record, copy) = (
+                    code.word(Op::IAdd, &[scaled, channel.first_record]),
+                    code.word(Op::Select, &[is_fresh, zero, overflow]),
+                );
+                let record = code.word(Op::IAdd, &[record, copy]);
+                // From an address of its own, a driver reaches each quad by a constant offset.
+                let record = views.writable_quads.element(code, records, record);
+                // The command comes last, since it tells the host that the record is whole.
+                let all = [
                     (offset_of!(Record, details), details),
                     (offset_of!(Record, invocation), [x, y, z, index_high]),
                     (offset_of!(Record, index), [index, bound, command, element]),
                 ];
-                for (offset, words) in quads.into_iter().skip(usize::from(!has_details)) {
-                    let (quad, own) = (code.builder.words_type(4), place(code, offset));
+                for (offset, words) in all.into_iter().skip(usize::from(!has_details)) {
+                    let (quad, at) = (code.builder.words_type(4), quads(code, offset));
                     let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
-                    let at = code.word(Op::Select, &[is_fresh, own, overflow]);
-                    let at = code.word(Op::IAdd, &[record, at]);
-                    views.writable_quads.store(code, records, at, value);
+                    views.writable_quads.store(code, record, at, value);
                 }
             });
         };

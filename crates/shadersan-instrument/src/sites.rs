@@ -307,7 +307,7 @@ impl Site {
         Some((origin.wrapping_add_signed(-i64::from(record.element.cast_signed())), origin.wrapping_add(offset.into())))
     }
 
-    /// Decodes this site's record, unless it has had no faults. [`Record::faults`] says how many.
+    /// Decodes this site's record, unless it has had no faults. [`shadersan_abi::faults`] says how many.
     pub fn fault(&self, record: &Record, faults: u32) -> Option<Fault> {
         if faults == 0 {
             return None;

@@ -17,7 +17,7 @@ fn the_manual_has_the_real_offsets() {
     let rows = [
         rows!(Context: command, records, push_constants, addresses, scratch, messages, fetchable),
         rows!(Binding: range, count, ranges, fallback),
-        rows!(Record: index, bound, command, element, invocation, index_high, details, overflow),
+        rows!(Record: index, bound, command, element, invocation, index_high, details),
     ];
     for row in rows.concat() {
         assert!(include_str!("../../../docs/embedding.md").contains(&row), "docs/embedding.md lacks {row}");

@@ -45,9 +45,9 @@ impl Records {
         self.reported.resize(sites, 0);
         let mut faults = Vec::new();
         for (site, reported) in self.reported.iter_mut().enumerate() {
-            let (count, record) =
-                (block.read(site * size_of::<u32>()), block.read::<Record>(record_offset(sites, site)));
-            let count = record.faults(count);
+            let (count, [record, overflow]) =
+                (block.read(site * size_of::<u32>()), block.read::<[Record; 2]>(record_offset(sites, site)));
+            let count = shadersan_abi::faults(count, &overflow);
             // Commands count from 1, so with 0 the witness is still being written.
             if count > *reported && (record.command != 0 || !is_running) {
                 faults.push((site, record, count - std::mem::replace(reported, count)));
