@@ -2,6 +2,7 @@
 
 mod formats;
 mod input;
+mod judges;
 mod settings;
 
 use std::process::Command;

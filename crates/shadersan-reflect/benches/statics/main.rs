@@ -4,8 +4,10 @@
 //! cargo bench -p shadersan-reflect -- SHADERSAN FOLDER
 //! ```
 //!
-//! Both paths must be absolute. Each row gives both tools the same files in the same number of processes, but for the
-//! last: spirv-cross takes one file at a time. Each time is the least of several runs.
+//! Both paths must be absolute. Each row gives both tools the same files in the same number of processes. Each time is
+//! the least of several runs.
+
+mod cross;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -55,6 +57,9 @@ fn row(name: &str, ours: [f64; 2], peer: [f64; 2]) {
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    if let Some(("cross", files)) = arguments.split_first().map(|(first, rest)| (first.as_str(), rest)) {
+        return cross::reflect(files).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let [shadersan, folder] = &arguments[..] else {
         eprintln!("skipped: give the paths of a release build of shadersan and of a folder of modules");
         return ExitCode::SUCCESS;
@@ -80,6 +85,10 @@ fn main() -> ExitCode {
     files.retain(|file| run(&cross, std::slice::from_ref(file)));
     let apart = time(&cross, &files, 1);
     row("reflect, a process a file", time(&reflect, &files, 1), apart);
-    row("reflect, as few processes as each allows", time(&reflect, &files, files.len()), apart);
+    let this = std::env::current_exe().expect("the benchmark's own path");
+    let library = [&*this.to_string_lossy(), "cross"].map(str::to_owned);
+    let library = library.each_ref().map(String::as_str);
+    assert!(run(&library, &files), "spirv-cross's shared C library is missing, or refuses what its command takes");
+    row("reflect, one process", time(&reflect, &files, files.len()), time(&library, &files, files.len()));
     ExitCode::SUCCESS
 }
