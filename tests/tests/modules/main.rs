@@ -3,7 +3,6 @@
 mod corpus;
 mod facts;
 mod manual;
-mod mutation;
 mod outputs;
 mod tools;
 

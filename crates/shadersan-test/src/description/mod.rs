@@ -87,6 +87,11 @@ impl Description {
         Ok(Self { toml, file, folder: path.parent().unwrap_or(path).to_owned(), ignore, time_limit, checks })
     }
 
+    /// Finds the mistakes that its shaders show, with no device.
+    pub fn prepare(&self) -> Result<(), Mistake> {
+        build(&self.file, &self.folder).map(drop).map_err(|(span, cause)| self.toml.error(span, cause))
+    }
+
     /// Runs it, and waits.
     pub fn run(&self, device: &Device) -> Verdict {
         let mistaken = |(span, cause)| Verdict::Mistaken(self.toml.error(span, cause).to_string());
