@@ -33,6 +33,7 @@ pub struct Time {
     /// On the clock.
     pub elapsed: Duration,
     /// On a processor, in this process and in the children that it waited for. Other load changes this less.
+    /// It is measured on Unix only.
     pub processor: Duration,
 }
 
@@ -43,6 +44,12 @@ pub fn time<T>(work: impl FnOnce() -> T) -> (T, Time) {
     (result, Time { elapsed: start.elapsed(), processor: processor_time() - used })
 }
 
+#[cfg(not(unix))]
+fn processor_time() -> Duration {
+    Duration::ZERO
+}
+
+#[cfg(unix)]
 fn processor_time() -> Duration {
     let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|who| {
         // SAFETY: the structure holds integers only, and the call writes nothing else.

@@ -12,13 +12,11 @@ pub fn is_fixed() -> Result<bool> {
 }
 
 /// The name and the text of a file in `shaders/examples`. The text is built in, so the program runs from any folder.
+/// It is read through a link, since a package holds nothing from outside its folder.
 #[macro_export]
 macro_rules! source {
     ($name:literal) => {
-        (
-            concat!("shaders/examples/", $name),
-            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../shaders/examples/", $name)),
-        )
+        (concat!("shaders/examples/", $name), include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name)))
     };
 }
 

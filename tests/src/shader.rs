@@ -61,7 +61,9 @@ const STAGES: [(&str, vk::ShaderStageFlags); 14] = [
 impl Shader {
     /// A file under `shaders/`, named as for [`inline`](Self::inline).
     pub fn file(name: &str) -> Self {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shaders").join(name);
+        let shaders =
+            std::env::var_os("SHADERSAN_SHADERS").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shaders").into());
+        let path = Path::new(&shaders).join(name);
         Self::inline(name, &fs::read_to_string(path).unwrap_or_else(|error| panic!("shaders/{name}: {error}")))
     }
 

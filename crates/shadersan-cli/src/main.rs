@@ -9,6 +9,7 @@ mod input;
 mod instrument;
 mod launch;
 mod layer;
+mod manual;
 mod output;
 mod reflect;
 mod report;
@@ -54,6 +55,8 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Install or remove the Vulkan layer, for programs that are started without `run`
     Layer(layer::Arguments),
+    /// Write the man pages and the completions for bash, zsh, fish and PowerShell
+    Manual(manual::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Layer(arguments) => layer::run(&arguments),
+        Command::Manual(arguments) => manual::run(&arguments),
     };
     result.unwrap_or_else(|error| {
         complain(&error);

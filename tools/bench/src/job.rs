@@ -10,7 +10,8 @@ use shadersan_test::host::{Code, Gpu, Needs, ash, vk};
 
 use crate::workloads::{CANARY, WORKLOADS};
 
-const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/benchmark");
+/// Unless `SHADERSAN_SHADERS` names another folder.
+const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders");
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(60);
 const REPETITIONS: usize = 3;
 
@@ -68,7 +69,9 @@ impl Job {
         if !kept.exists() {
             let options =
                 shadersan_compile::Options { defines: vec![format!("VARIANT={variant}")], ..Default::default() };
-            let module = options.file(&Path::new(SHADERS).join(file)).with_context(|| file.to_owned())?;
+            let shaders = std::env::var_os("SHADERSAN_SHADERS").unwrap_or(SHADERS.into());
+            let module =
+                options.file(&Path::new(&shaders).join("benchmark").join(file)).with_context(|| file.to_owned())?;
             fs::write(&kept, bytemuck::cast_slice(module.words()))?;
         }
         let stage = match file.rsplit('.').next() {

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::io::Write;
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
 type Handle = *mut c_void;
@@ -9,7 +10,7 @@ type Handle = *mut c_void;
 const JSON_BACKEND: c_int = 5;
 const TAKE_OWNERSHIP: c_int = 1;
 
-pub(crate) fn reflect(files: &[String]) -> Option<()> {
+pub(crate) fn reflect(files: &[PathBuf]) -> Option<()> {
     // SAFETY: the signatures are those of `spirv_cross_c.h`, and each handle is used before its context is released.
     unsafe {
         let library = libloading::Library::new(libloading::library_filename("spirv-cross-c-shared")).ok()?;
