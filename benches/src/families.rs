@@ -1,7 +1,5 @@
 //! Shaders that can be made any size, each growing in a way that tempts an analysis to quadratic work.
 
-use shadersan_tests::Shader;
-
 /// A kind of shader.
 pub struct Family {
     /// What grows.
@@ -84,6 +82,12 @@ impl Family {
             {functions}
             void main() {{ uint x = p, sum = 0; {body} data[0] = sum; }}"
         );
-        Shader::inline("family.comp", &text).words().to_vec()
+        compile(&text)
     }
+}
+
+/// A compute shader in GLSL with no `#version` line, through glslang.
+pub fn compile(text: &str) -> Vec<u32> {
+    let module = shadersan_compile::Options::default().text("family.comp".as_ref(), &format!("#version 460\n{text}"));
+    module.unwrap_or_else(|error| panic!("{error}")).words().to_vec()
 }

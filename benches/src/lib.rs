@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use shadersan_instrument::{AnalysisOptions, Options, Specialization};
 
-pub use crate::families::{FAMILIES, Family};
+pub use crate::families::{FAMILIES, Family, compile};
 
 /// The `.spv` files of the folder that the first argument names, in order.
 pub fn corpus() -> Result<Vec<PathBuf>> {

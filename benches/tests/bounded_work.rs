@@ -1,9 +1,8 @@
 //! The analysis runs on the program's own threads, whatever the shader.
 
 use shadersan_analysis::{Kind, Reason, Verdict, analyze};
-use shadersan_benches::{FAMILIES, options};
+use shadersan_benches::{FAMILIES, compile, options};
 use shadersan_spirv::Module;
-use shadersan_tests::Shader;
 
 /// What musl gives a thread. An unoptimized build needs more.
 const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 128 << 10 };
@@ -39,7 +38,7 @@ fn past_the_budget_a_safe_access_stays_checked() {
             "if (p != 0u) ".repeat(200),
             each("v# = given;"),
         );
-        reasons(Shader::inline("budget.comp", &text).words().to_vec())
+        reasons(compile(&text))
     };
     assert_eq!(verdicts(1).iter().map(|reason| reason.verdict()).collect::<Vec<_>>(), [Verdict::Proven]);
     assert_eq!(verdicts(1000), [Reason::OverBudget]);

@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::Result;
 use ash::vk;
 use fastrand::Rng;
-use shadersan_tests::{Gpu, Needs, Owned, Shape};
+use shadersan_test::host::{Gpu, Needs, Owned, Shape};
 
 use crate::aim::aim;
 use crate::compile::compile;
