@@ -151,7 +151,9 @@ impl Reporter {
                 );
                 let record = code.word(Op::IAdd, &[record, copy]);
                 // From an address of its own, a driver reaches each quad by a constant offset.
-                let record = views.writable_quads.element(code, records, record);
+                // It goes by way of its words, since SwiftShader cannot cast one pointer to another.
+                let (record, pair) = (views.writable_quads.element(code, records, record), code.builder.words_type(2));
+                let record = code.value(Op::Bitcast, pair, &[record.0]);
                 // The command comes last, since it tells the host that the record is whole.
                 let all = [
                     (offset_of!(Record, details), details),
