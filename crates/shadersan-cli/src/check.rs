@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use shadersan_reflect::{LayoutFeatures, Options, PipelineShader, check, check_pipeline};
-use shadersan_report::{Finding, Overrides, Triage, render};
+use shadersan_report::{Finding, Overrides, Triage, render, render_plain};
 use shadersan_spirv::Specialization;
 
 use crate::control::Control;
@@ -90,28 +90,28 @@ impl Arguments {
     }
 
     fn show(&self, input: &str, mut finding: Finding) -> Result<String> {
+        if finding.place.line.is_none() || finding.place.file.as_deref() != Some(input) {
+            finding.notes.push(format!("in {input}"));
+        }
         if self.json {
             return output::json_lines(&[Line { input, finding }]);
         }
         if finding.is_silenced() {
             return Ok(String::new());
         }
-        if finding.place.line.is_none() || finding.place.file.as_deref() != Some(input) {
-            finding.notes.insert(0, format!("in {input}"));
-        }
-        let text = render(&finding) + "\n\n";
         let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
-        Ok(if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text })
+        Ok(if is_plain { render_plain(&finding) } else { render(&finding) } + "\n\n")
     }
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let settings = arguments.control.settings(Overrides::default())?;
+    arguments.control.spare(&arguments.files, &settings)?;
     let (options, compares) = (arguments.options(), !arguments.separate && arguments.files.len() > 1);
     let names: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
     let results = input::for_each(&arguments.files, |file, module| {
         // naga gives every type a layout wherever it is stored, and no change to the source would help.
-        let skip_forbidden_layout = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wgsl"));
+        let skip_forbidden_layout = shadersan_compile::is_wgsl(file);
         Ok((check(module, &Options { skip_forbidden_layout, ..options.clone() }), compares.then(|| module.clone())))
     });
     let split =
@@ -127,7 +127,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
 
     let mut triage = Triage::new(&settings);
     findings.iter_mut().flatten().flatten().for_each(|finding| triage.judge(finding));
-    arguments.control.accept(findings.iter_mut().flatten().flatten())?;
+    // A baseline would lose the findings of a file that was not read.
+    if findings.iter().all(Result::is_ok) {
+        arguments.control.accept(findings.iter_mut().flatten().flatten())?;
+    }
     let fails = findings.iter().flatten().flatten().any(|finding| finding.fails(settings.strict));
     let texts = findings.into_iter().zip(&names);
     let status = output::print_each(

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use shadersan_report::{Baseline, Finding, Overrides, Settings};
 
-use crate::output::Staged;
+use crate::output::{Staged, refuse_clashes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Which findings count")]
@@ -39,6 +39,12 @@ impl Control {
             (flags.baseline, flags.stop) = (Some("none".into()), Some(false));
         }
         Ok(Settings::load(flags)?)
+    }
+
+    /// A new baseline must take the place of no input.
+    pub(crate) fn spare<'a>(&self, inputs: &'a [PathBuf], settings: &'a Settings) -> Result<()> {
+        let baseline = self.write_baseline.clone().map(|path| (path, "the baseline".to_owned()));
+        refuse_clashes(inputs.iter().chain(&settings.config), baseline)
     }
 
     /// Writes the baseline, if one was asked for, and marks the findings that it holds.

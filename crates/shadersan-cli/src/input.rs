@@ -4,7 +4,6 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-pub(crate) use shadersan_compile::is_source;
 use shadersan_spirv::Module;
 
 /// Reads each file and does some work on it, on all cores. Errors name their file, and results keep their order.

@@ -1,13 +1,12 @@
 //! `shadersan instrument`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use shadersan_instrument::{AnalysisOptions, Checks, Options, SiteTable, instrument_module};
-use shadersan_report::{Finding, render};
+use shadersan_report::{Finding, announce, parse_checks};
 
 use crate::output::{Staged, refuse_clashes};
 use crate::{BAD_INPUT, complain, input};
@@ -16,7 +15,7 @@ use crate::{BAD_INPUT, complain, input};
 #[command(group = clap::ArgGroup::new("destination").required(true))]
 pub(crate) struct Arguments {
     /// The kinds to check, `default` or `all`, with commas
-    #[arg(long, value_name = "LIST", default_value = "default")]
+    #[arg(long, value_name = "LIST", default_value = "default", value_parser = parse_checks)]
     checks: Checks,
     /// Write the site tables here, one JSON line for each module
     #[arg(long, value_name = "OUT")]
@@ -46,7 +45,7 @@ struct Described {
 impl Arguments {
     fn destination(&self, file: &Path) -> PathBuf {
         let mut name = file.file_name().unwrap_or_default().to_owned();
-        name.push(if input::is_source(file) { ".spv" } else { "" });
+        name.push(if shadersan_compile::is_source(file) { ".spv" } else { "" });
         self.output.clone().unwrap_or_else(|| self.out_dir.clone().unwrap_or_default().join(name))
     }
 }
@@ -81,7 +80,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     for Described { input, table } in &tables {
         for mut notice in Finding::notices_of(table) {
             notice.message = format!("{input}: {}", notice.message);
-            _ = writeln!(anstream::stderr(), "{}\n", render(&notice));
+            announce(&notice);
         }
     }
     Ok(if is_whole { ExitCode::SUCCESS } else { BAD_INPUT.into() })

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use shadersan_instrument::Checks;
 use shadersan_report::{
-    Finding, Findings, Overrides, Selector, Settings, Stats, Summary, Triage, counted, location, render,
+    Finding, Findings, Overrides, Selector, Settings, Stats, Summary, Triage, announce, counted, location, parse_checks,
 };
 use shadersan_runtime::report::journal::Reader;
 
@@ -24,7 +24,7 @@ const POLL: Duration = Duration::from_millis(50);
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The kinds to check, `default` or `all`, with commas
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", value_parser = parse_checks)]
     checks: Option<Checks>,
     /// Check only these shaders: name:PATTERN, file:PATTERN, stage:STAGE, hash:HEX or pipeline:PATTERN, with commas
     #[arg(long, value_name = "LIST", value_parser = Selector::list)]
@@ -141,7 +141,7 @@ fn watch(mut child: Child, journal: &Path, triage: &mut Triage<'_>) -> Result<(E
 
 fn print(finding: &Finding) {
     if !finding.is_silenced() {
-        _ = writeln!(anstream::stderr(), "{}\n", render(finding));
+        announce(finding);
     }
 }
 

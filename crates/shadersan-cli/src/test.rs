@@ -3,7 +3,6 @@
 mod progress;
 mod worker;
 
-use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,13 +14,13 @@ use crossbeam::channel::{Receiver, unbounded};
 use shadersan_instrument::Checks;
 use shadersan_report::file::Mistake;
 use shadersan_report::junit::{self, Case, Outcome};
-use shadersan_report::{Overrides, Settings, printable};
+use shadersan_report::{Overrides, Settings, parse_checks, printable};
 use shadersan_test::description::{self, Description, ENDING, Verdict};
 
 use self::progress::Progress;
 use self::worker::Worker;
 use crate::BAD_INPUT;
-use crate::output::{Staged, refuse_clashes};
+use crate::output::{Staged, print, refuse_clashes};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -56,7 +55,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     no_skips: bool,
     /// The kinds to check in each test that names none: kinds, `default` or `all`, with commas
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", value_parser = parse_checks)]
     checks: Option<Checks>,
     /// Write the results here as JUnit XML
     #[arg(long, value_name = "OUT")]
@@ -88,8 +87,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let paths = arguments.select()?;
     if arguments.list {
         let lines = paths.iter().map(|path| printable(&path.to_string_lossy()) + "\n");
-        _ = std::io::stdout().write_all(lines.collect::<String>().as_bytes());
-        return Ok(ExitCode::SUCCESS);
+        return print(std::io::stdout(), &lines.collect::<String>()).map(|()| ExitCode::SUCCESS);
     }
     let settings = Settings::load(Overrides { checks: arguments.checks, stop: Some(false), ..Overrides::default() })?;
     if let Some(junit) = &arguments.junit {

@@ -14,6 +14,8 @@ pub(crate) const STAGES: [&str; 14] = [
     "vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
 ];
 
+const MARKED: &str = "; glslang reads an included file itself, so save that as UTF-8 with no byte-order mark";
+
 pub(crate) fn compile_file(options: &Options, file: &Path) -> Result<Module, Error> {
     // glslang has no `--`.
     compile(options, file, &Path::new(if file.to_string_lossy().starts_with('-') { "." } else { "" }).join(file))
@@ -63,7 +65,13 @@ fn compile(options: &Options, file: &Path, source: &Path) -> Result<Module, Erro
         let log = String::from_utf8_lossy(&log).replace(&*source.to_string_lossy(), &file.to_string_lossy());
         let cause = log.lines().find_map(|line| line.strip_prefix("ERROR: ")).or(log.trim().lines().next());
         let cause = cause.map_or(output.status.to_string(), |cause| cause.trim().to_owned());
-        return Err(Error::Source(format!("glslang: {cause}")));
+        return Err(Error::Source(format!("glslang: {cause}{}", if blames_a_mark(&cause) { MARKED } else { "" })));
     }
     Ok(Module::from_bytes(&std::fs::read(compiled)?)?)
+}
+
+/// Whether an error of glslang's is about the byte-order mark with which a file starts.
+fn blames_a_mark(cause: &str) -> bool {
+    let bytes = cause.split_once(":1: '\u{fffd}'").and_then(|(file, _)| std::fs::read(file).ok());
+    bytes.is_some_and(|bytes| encoding_rs::Encoding::for_bom(&bytes).is_some())
 }

@@ -32,7 +32,10 @@ impl Site {
                 let target = match (&self.place.path, fault.index) {
                     (Some(path), Some(index)) => format!("`{path}[{index}]`"),
                     (None, Some(index)) => format!("element {index}"),
-                    (_, None) => self.name("a binding"),
+                    (_, None) => self.name(&self.place.set.zip(self.place.binding).map_or_else(
+                        || "a binding".to_owned(),
+                        |(set, binding)| format!("binding {binding} of set {set}"),
+                    )),
                 };
                 let needed = fault.needed.as_ref().map(|needed| format!(" and not {needed}")).unwrap_or_default();
                 format!("{target}, but its descriptor is {}{needed}", fault.found.as_deref().unwrap_or_default())

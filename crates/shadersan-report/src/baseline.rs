@@ -124,10 +124,8 @@ impl Baseline {
 
     /// Reads a baseline file.
     pub fn read(path: &Path) -> Result<Self, Mistake> {
-        let toml = Toml::read(path)?;
-        toml.check_format(FORMAT)?;
         let mut entries = BTreeMap::<_, usize>::new();
-        for entry in toml.parse::<File>()?.finding {
+        for entry in Toml::read(path)?.parse::<File>(FORMAT)?.finding {
             let places = entry.places.unwrap_or(1);
             let known = entries.entry(entry.tidied()).or_default();
             *known = known.saturating_add(places);

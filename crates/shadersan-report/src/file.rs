@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
 
 use crate::suggestion;
 
@@ -33,9 +32,32 @@ impl Mistake {
 /// Puts what serde says of fields, variants and types in a user's terms.
 pub(crate) fn reword(cause: impl Display) -> String {
     let cause = cause.to_string();
-    let number = ["u32", "u64", "usize"].iter().find_map(|ty| cause.strip_suffix(&format!("expected {ty}")));
-    let number = number.map(|start| format!("{start}expected a whole number that is not negative"));
-    about_names(&cause).or(number).unwrap_or(cause)
+    about_names(&cause).or_else(|| about_types(&cause)).unwrap_or(cause)
+}
+
+fn about_types(cause: &str) -> Option<String> {
+    let rest = cause.strip_prefix("invalid type: ").or(cause.strip_prefix("invalid value: "))?;
+    let (found, expected) = rest.rsplit_once(", expected ")?;
+    let expected = match expected {
+        "a sequence" if found == "map" => {
+            return Some("this should be a list; for one of tables, write `[[...]]`".into());
+        }
+        "a sequence" => "a list, in `[...]`",
+        "a boolean" => "`true` or `false`",
+        "u32" | "u64" | "usize" => "a whole number that is not negative",
+        "i32" | "i64" => "a whole number",
+        "f64" => "a number",
+        "a nonzero u32" => "a whole number above 0",
+        _ if expected == "a map" || expected.starts_with("struct ") => "a table",
+        _ => expected,
+    };
+    let found = match found {
+        "map" => "a table".to_owned(),
+        "sequence" => "a list".to_owned(),
+        _ if found.starts_with("string ") => format!("the {found}"),
+        _ => found.find('`').map_or(found, |value| &found[value..]).to_owned(),
+    };
+    Some(format!("this should be {expected}, not {found}"))
 }
 
 fn about_names(cause: &str) -> Option<String> {
@@ -78,21 +100,18 @@ impl Toml {
         Ok(Self { file: file.to_owned(), text: read_text(file)? })
     }
 
-    /// Its contents. `T` should deny unknown fields, so that a misspelt key is caught.
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
-        toml::from_str(&self.text).map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))
-    }
-
-    /// Refuses a file whose `format` key is later than `known`, before any other key can be misread.
-    pub fn check_format(&self, known: u32) -> Result<(), Mistake> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: Option<Spanned<u32>>,
+    /// Its contents. `T` should deny unknown fields, so that a misspelt key is caught. A file whose `format` key is
+    /// above `latest` is refused, before any other key can be misread.
+    pub fn parse<T: DeserializeOwned>(&self, latest: u32) -> Result<T, Mistake> {
+        let placed = |error: toml::de::Error| self.error(error.span().unwrap_or_default(), error.message());
+        let table = DeTable::parse(&self.text).map_err(placed)?;
+        if let Some(format) = table.get_ref().get("format")
+            && let Some(number) = format.get_ref().as_integer()
+            && u32::from_str_radix(number.as_str(), number.radix()).is_ok_and(|number| number > latest)
+        {
+            return Err(self.error(format.span(), format_args!("format {number} needs a later shadersan")));
         }
-        match self.parse::<Version>()?.format.filter(|format| *format.get_ref() > known) {
-            Some(format) => Err(self.error(format.span(), format_args!("format {format} needs a later shadersan"))),
-            None => Ok(()),
-        }
+        T::deserialize(Deserializer::from(table)).map_err(placed)
     }
 
     /// The line on which a span starts.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use shadersan_instrument::Kind;
+use shadersan_instrument::{Checks, Kind};
 
 use crate::suggestion;
 
@@ -36,7 +36,7 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
-    /// Every kind that is built.
+    /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {
         let rules = [Rule::Layout, Rule::Texture, Rule::Tensor, Rule::Interface].map(Self::Rule);
         Kind::ALL.into_iter().map(Self::Check).chain(rules).chain([Self::UnusedSuppression])
@@ -58,6 +58,15 @@ impl FindingKind {
     pub fn check(self) -> Option<Kind> {
         if let Self::Check(kind) = self { Some(kind) } else { None }
     }
+}
+
+/// Reads kinds, `default` or `all`, with commas between. For a misspelt name, the nearest is suggested.
+pub fn parse_checks(list: &str) -> Result<Checks, String> {
+    let Some(wrong) = list.split(',').map(str::trim).find(|name| name.parse::<Checks>().is_err()) else {
+        return list.parse();
+    };
+    let known = ["default", "all"].into_iter().chain(Kind::ALL.map(Kind::name));
+    Err(format!("there is no check named `{wrong}`; {}", suggestion(wrong, known)))
 }
 
 impl From<Kind> for FindingKind {

@@ -34,6 +34,15 @@ pub fn location(place: &Place) -> Option<String> {
 
 /// Renders a finding, with colours. If the module does not carry its source, the file that it names is read.
 pub fn render(finding: &Finding) -> String {
+    Renderer::styled().render(&[group(finding)])
+}
+
+/// [`render`], with no colours.
+pub fn render_plain(finding: &Finding) -> String {
+    Renderer::plain().render(&[group(finding)])
+}
+
+fn group(finding: &Finding) -> Group<'static> {
     let place = &finding.place;
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
@@ -56,7 +65,7 @@ pub fn render(finding: &Finding) -> String {
     }
     let notes =
         finding.disassembly.iter().map(|code| format!("the instructions around it:\n{code}")).chain(details(finding));
-    Renderer::styled().render(&[group.elements(notes.map(|text| note(&text)))])
+    group.elements(notes.map(|text| note(&text)))
 }
 
 /// What [`render`] says below a finding's source, as plain text. Some have several lines.

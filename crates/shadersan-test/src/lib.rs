@@ -23,6 +23,7 @@ mod device;
 mod execute;
 mod expected;
 mod features;
+mod hint;
 pub mod host;
 mod plan;
 mod resource;

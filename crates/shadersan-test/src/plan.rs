@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk;
 use shadersan_reflect::{DescriptorType, Dimension, Resource as Variable};
-use shadersan_report::suggestion;
 use shadersan_spirv::{Id, Type};
 
+use crate::hint::{hint, instead};
 use crate::host::Shape;
 use crate::resource::Form;
 use crate::shader::Entry;
@@ -43,12 +43,6 @@ pub(crate) struct Input {
     pub location: u32,
     pub texel: Texel,
     pub buffer: String,
-}
-
-/// What to add to a message about a wrong name.
-pub(crate) fn hint<'a>(wrong: &str, names: impl Iterator<Item = &'a String>) -> String {
-    let names: BTreeSet<_> = names.map(String::as_str).collect();
-    if names.is_empty() { String::new() } else { format!("; {}", suggestion(wrong, names)) }
 }
 
 impl Plan {
@@ -135,8 +129,7 @@ impl Planner<'_> {
     }
 
     fn unfilled(&self, name: &str, what: &str) -> Error {
-        let hint = hint(name, self.test.resources.keys());
-        let hint = hint.replace("did you mean", "there is").replace("choose from", "there are only").replace('?', "");
+        let hint = instead(name, self.test.resources.keys());
         self.mistake(format!("nothing is given for the shader's `{name}` ({what}){hint}"))
     }
 

@@ -1,6 +1,7 @@
 //! Collecting findings, and judging them.
 
-use shadersan::{Finding, Severity, render};
+use shadersan::{Finding, Severity};
+use shadersan_report::{announce_to_test_runner, render_plain};
 
 use crate::Expected;
 
@@ -13,6 +14,7 @@ pub struct Scope(shadersan_runtime::Scope);
 impl Scope {
     /// Starts a scope on this thread.
     pub fn enter() -> Self {
+        announce_to_test_runner();
         Self(shadersan_runtime::Scope::enter())
     }
 
@@ -90,8 +92,7 @@ impl Report {
             1 => "1 unexpected finding".to_owned(),
             count => format!("{count} unexpected findings"),
         };
-        let plain = |finding| anstream::adapter::strip_str(&render(finding)).to_string();
-        Some(self.findings.iter().fold(headline, |text, finding| format!("{text}\n\n{}", plain(finding))))
+        Some(self.findings.iter().fold(headline, |text, finding| format!("{text}\n\n{}", render_plain(finding))))
     }
 
     pub(crate) fn has(&self, expected: &Expected) -> bool {

@@ -14,6 +14,7 @@ use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Builder, Module, Specialization};
 
 use crate::Error;
+use crate::hint::hint;
 use crate::host::Code;
 use crate::texel::{Class, Number, Scalar};
 
@@ -37,13 +38,13 @@ pub struct Shader {
     pub(crate) constants: BTreeMap<String, Number>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Source {
     name: PathBuf,
     contents: Contents,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Contents {
     File,
     Text(String),
@@ -146,25 +147,26 @@ impl Shader {
 
     /// A suite runs one file many times, and glslang is slow to start.
     fn compile(&self, source: &Source) -> Result<Arc<Module>, String> {
-        type Key = (Source, Options, Vec<u8>);
-        static COMPILED: Mutex<Vec<(Key, Arc<Module>)>> = Mutex::new(Vec::new());
+        type Variants = Vec<(Options, Arc<Module>)>;
+        /// By the file's bytes, and the source.
+        static COMPILED: Mutex<BTreeMap<(Vec<u8>, Source), Variants>> = Mutex::new(BTreeMap::new());
 
         let failure = |error: &dyn std::fmt::Display| format!("{}: {error}", source.name.display());
         let overrides = self.constants.iter().filter(|_| is_wgsl(&source.name));
         let overrides = overrides.map(|(name, value)| (name.clone(), value.as_float())).collect();
         let options = Options { defines: self.defines.clone(), overrides, ..Options::default() };
         let saved = if source.contents == Contents::File { std::fs::read(&source.name) } else { Ok(Vec::new()) };
-        let key = (source.clone(), options, saved.map_err(|error| failure(&error))?);
-        if let Some((_, module)) = COMPILED.lock().iter().find(|it| it.0 == key) {
+        let key = (saved.map_err(|error| failure(&error))?, source.clone());
+        if let Some((_, module)) = COMPILED.lock().get(&key).into_iter().flatten().find(|it| it.0 == options) {
             return Ok(Arc::clone(module));
         }
         let module = match &source.contents {
-            Contents::File => key.1.file(&source.name),
-            Contents::Text(text) => key.1.text(&source.name, text),
+            Contents::File => options.file(&source.name),
+            Contents::Text(text) => options.text(&source.name, text),
             Contents::Words(words) => Module::from_words(words.clone()).map_err(Into::into),
         };
         let module = Arc::new(module.map_err(|error| failure(&error))?);
-        COMPILED.lock().push((key, Arc::clone(&module)));
+        COMPILED.lock().entry(key).or_default().push((options, Arc::clone(&module)));
         Ok(module)
     }
 
@@ -175,9 +177,10 @@ impl Shader {
         }
         let all = modules.iter().flat_map(|it| reflect(it, &Specialization::default()).specialization_constants);
         let names: Vec<_> = all.flat_map(|it| it.name.into_iter().chain([it.id.to_string()])).collect();
-        self.constants.keys().find(|name| !names.contains(name)).map_or(Ok(()), |name| {
-            Err(format!("there is no constant `{name}`{}", crate::plan::hint(name, names.iter())))
-        })
+        self.constants
+            .keys()
+            .find(|name| !names.contains(name))
+            .map_or(Ok(()), |name| Err(format!("there is no constant `{name}`{}", hint(name, names.iter()))))
     }
 
     fn entry(

@@ -6,7 +6,8 @@ use std::ops::Deref;
 use ash::vk;
 use bytemuck::Pod;
 
-use crate::plan::{Plan, hint};
+use crate::hint::hint;
+use crate::plan::Plan;
 use crate::resource::{Form, Resource};
 use crate::{Data, Device, Error, Image, Report, Sampler, Shader, execute};
 

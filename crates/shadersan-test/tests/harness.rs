@@ -129,3 +129,15 @@ fn what_vulkan_would_not_allow_is_refused() {
     assert!(matches!(poke(0).dispatch([1, u32::MAX, 1]).run_on(device), Err(Error::Unsupported(_))));
     assert!(Device::new(Some("no such device")).is_err_and(|error| error.to_string().contains(device.name())));
 }
+
+#[test]
+fn the_test_runner_holds_back_a_passing_test_s_findings() {
+    device!();
+    let prints_finding = |flags: &[&str]| {
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = command.env_remove("RUST_TEST_NOCAPTURE").arg("an_outer_scope").args(flags).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).contains("`data[5]`")
+    };
+    assert_eq!([prints_finding(&[]), prints_finding(&["--nocapture"])], [false, true]);
+}

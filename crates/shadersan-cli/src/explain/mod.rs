@@ -4,7 +4,7 @@ use std::io::stdout;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use shadersan_report::{FindingKind, suggestion};
+use shadersan_report::suggestion;
 
 use crate::output::print;
 
@@ -24,14 +24,9 @@ pub(crate) struct Explanation {
 }
 
 impl Explanation {
-    fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         let sections = include_str!("kinds.md").split("\n## ").skip(1).filter_map(|it| it.split_once('\n'));
         sections.map(|(name, markdown)| Self { name: name.trim(), markdown: markdown.trim() })
-    }
-
-    /// Those of the kinds that are built.
-    pub(crate) fn offered() -> impl Iterator<Item = Self> {
-        Self::all().filter(|it| it.name == UNCHECKED || it.name.parse::<FindingKind>().is_ok())
     }
 
     pub(crate) fn summary(&self) -> &'static str {
@@ -56,11 +51,11 @@ impl Explanation {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let text = match &arguments.kind {
-        None => Explanation::offered().map(|it| format!("{:20}{}\n", it.name, it.summary())).collect(),
+        None => Explanation::all().map(|it| format!("{:20}{}\n", it.name, it.summary())).collect(),
         Some(name) => {
-            let names = Explanation::offered().map(|it| it.name);
+            let names = Explanation::all().map(|it| it.name);
             let unknown = || format!("there is no kind named `{name}`; {}", suggestion(name, names));
-            format!("{name}: {}", Explanation::offered().find(|it| it.name == name).with_context(unknown)?.text())
+            format!("{name}: {}", Explanation::all().find(|it| it.name == name).with_context(unknown)?.text())
         }
     };
     print(stdout(), &text).map(|()| ExitCode::SUCCESS)
@@ -68,11 +63,16 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 #[cfg(test)]
 mod tests {
+    use shadersan_report::FindingKind;
+
     use super::*;
 
     #[test]
     fn every_kind_has_a_meaning_a_fix_and_an_example_that_compiles() {
-        assert_eq!(Explanation::offered().count(), FindingKind::all().count() + 1);
+        let mut kinds: Vec<_> = FindingKind::all().map(FindingKind::name).chain([UNCHECKED]).collect();
+        let mut explained: Vec<_> = Explanation::all().map(|it| it.name).collect();
+        [&mut kinds, &mut explained].into_iter().for_each(|names| names.sort_unstable());
+        assert_eq!(explained, kinds);
         let folder = tempfile::tempdir().unwrap();
         for explanation in Explanation::all() {
             let parts: Vec<_> = explanation.markdown.split("```").collect();

@@ -72,7 +72,7 @@ pub(super) fn page(findings: &[Finding], sources: &mut Sources) -> String {
                     p #none hidden[!findings.is_empty()] {
                         @if findings.is_empty() { "No findings." } @else { "No finding passes these filters." }
                     }
-                    @for explanation in Explanation::offered().filter(|it| kinds.contains(it.name)) {
+                    @for explanation in Explanation::all().filter(|it| kinds.contains(it.name)) {
                         aside id=(explanation.name) { h2 { (explanation.name) } pre { (explanation.text()) } }
                     }
                 }

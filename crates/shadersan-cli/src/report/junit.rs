@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use shadersan_report::junit::{self, Case, Outcome};
-use shadersan_report::{Finding, location, render};
+use shadersan_report::{Finding, location, render_plain};
 
 pub(super) fn document(findings: &[Finding], strict: bool) -> Result<String> {
     let mut cases: Vec<_> = findings.iter().map(|finding| case(finding, strict)).collect();
@@ -32,7 +32,7 @@ fn case(finding: &Finding, strict: bool) -> Case {
         file: place.file.clone(),
         line: place.line,
         outcome,
-        details: anstream::adapter::strip_str(&render(finding)).to_string(),
+        details: render_plain(finding),
         ..Case::default()
     }
 }

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use shadersan_report::{Finding, Findings, Overrides, Sources, Summary, Triage, drop_used_suppressions, render};
 
 use crate::control::Control;
-use crate::output::{json_lines, print, refuse_clashes};
+use crate::output::{json_lines, print};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -52,8 +52,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     ensure!(root.is_dir(), "{} is not a folder", root.display());
     let settings = arguments.control.settings(Overrides::default())?;
     let files = read::expand(&arguments.files)?;
-    let baseline = arguments.control.write_baseline.clone().map(|path| (path, "the baseline".to_owned()));
-    refuse_clashes(files.iter().chain(&settings.config), baseline)?;
+    arguments.control.spare(&files, &settings)?;
 
     let (mut sources, mut triage, mut merged) = (Sources::in_folder(root), Triage::new(&settings), Findings::default());
     for file in &files {

@@ -17,7 +17,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 pub(super) fn log(findings: &[Finding], root: &Path) -> Result<Value> {
     let root = std::path::absolute(root)?.to_string_lossy().replace('\\', "/");
     let root = format!("{}/", root.trim_end_matches('/'));
-    let rules: Vec<_> = Explanation::offered().collect();
+    let rules: Vec<_> = Explanation::all().collect();
     let has_baseline = findings.iter().any(|finding| finding.baseline);
     let result = |finding: &Finding| {
         let is_unchecked = finding.severity == Severity::Notice && finding.kind != Some(FindingKind::UnusedSuppression);

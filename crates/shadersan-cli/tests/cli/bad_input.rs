@@ -122,6 +122,8 @@ fn bad_usage() {
     for (arguments, cause) in [
         (&["instrument", "a.wgsl"][..], "--out-dir"),
         (&["instrument", "-o", "out", "--checks", "bounds", "a.wgsl"], "no check named `bounds`"),
+        (&["run", "--checks", "default,shared-rac", "--", "true"], "did you mean `shared-race`?"),
+        (&["check", "--write-baseline", "a.wgsl", "a.wgsl"], "a.wgsl is an input"),
         (&["instrument", "-o", "out", "--context-offset", "4", "a.wgsl"], "multiple of 8"),
         (&["analyze", "--specialize", "1=x", "a.wgsl"], "1=x"),
         (&["run"], "CMD"),

@@ -15,6 +15,8 @@ const MISTAKES: &[(&str, &str, &str)] = &[
         "[buffers.date]",
         "8: nothing is given for the shader's `data` (storage-buffer, set 0, binding 0); there is `date`",
     ),
+    ("format = 1", "format = 1\nchecks = \"al\"", "2: there is no check named `al`; did you mean `all`?"),
+    ("[[steps]]", "[steps]", "8: this should be a list; for one of tables, write `[[...]]`"),
     ("values", "valeus", "4: there is no key `valeus`; did you mean `values`?"),
     ("[3, 6]", "[3, 6", "5: "),
     ("[3, 6]", "[\n3,\n\"six\",\n]", "6: this should be a number, not the string \"six\""),
@@ -56,6 +58,15 @@ const MISTAKES: &[(&str, &str, &str)] = &[
         "13: there is no key `indx`; did you mean `index`?",
     ),
 ];
+
+#[test]
+fn a_misspelt_member_is_not_taken_for_a_missing_length() {
+    let Some(folder) = Folder::new() else { return };
+    let shader = "#version 450\nlayout(binding = 0) buffer D { uint n; uint ITEMS[]; }; void main() { ITEMS[0] = n; }";
+    let test = "format = 1\n[buffers.D]\nvalues = { items = [1] }\n[[steps]]\nshader = 'a.comp'\ndispatch = [1]";
+    folder.write("a.comp", shader).write("a.test.toml", test);
+    folder.test(&["."]).assert(2, &["a.test.toml:3: there is no member `items`; did you mean `ITEMS`?"]);
+}
 
 #[test]
 fn each_is_placed_and_explained_and_stops_no_other_test() {

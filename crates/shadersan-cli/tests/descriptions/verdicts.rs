@@ -30,6 +30,15 @@ fn wrong_contents_are_shown_by_element() {
 }
 
 #[test]
+fn a_large_difference_is_counted_whole_and_shown_in_part() {
+    let Some(folder) = Folder::new() else { return };
+    let test = TEST.replace("values = [3, 6]", "length = 100000").replace("[1, 2]", "{ each = 1, 3 = 0 }");
+    let parts =
+        ["differs in 99999 of 100000 values", "data[2] is 0.0, expected 1.0\n        data[4]", "and 99991 more"];
+    folder.write("a.test.toml", test).test(&["."]).assert(1, &parts);
+}
+
+#[test]
 fn a_finding_must_be_expected_and_an_expected_one_must_occur() {
     let Some(folder) = Folder::new() else { return };
     let (short, finding) = (TEST.replace(", 6]", "]").replace(", 2]", "]"), "[[findings]]\nkind = \"buffer-bounds\"\n");

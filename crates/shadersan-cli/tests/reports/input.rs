@@ -51,7 +51,10 @@ fn a_mistake_gets_its_file_line_and_cause() {
         (r#"{"severity":"eror"}"#, "there is no value `eror`; did you mean `error`?"),
         (r#"{"severity":"error","kind":"aray-bounds"}"#, "there is no kind named `aray-bounds`; did you mean `array-"),
         (r#"{"severity":"error","line":NaN}"#, "this is not JSON, from column 28 on"),
-        (r#"{"severity":"error","line":"9"}"#, "invalid type: string \"9\", expected a whole number"),
+        (
+            r#"{"severity":"error","line":"9"}"#,
+            "this should be a whole number that is not negative, not the string \"9\"",
+        ),
         ("error[buffer-bounds]: store", "this is not a finding"),
     ] {
         folder.write("bad.jsonl", format!("{FINDINGS}{line}"));

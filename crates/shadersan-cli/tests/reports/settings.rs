@@ -22,7 +22,10 @@ fn a_mistake_in_the_configuration_gets_its_line_and_a_suggestion() {
         ("checks = []", "1: with no checks"),
         ("only = [\n'name:a',\n'stage:fragmnet']", "3: there is no value `fragmnet`; did you mean `fragment`?"),
         ("skip = ['blur.frag']", "1: `blur.frag` must start with one of name:"),
-        ("stop = 'yes'", "1: invalid type: string \"yes\", expected a boolean"),
+        ("stop = 'yes'", "1: this should be `true` or `false`, not the string \"yes\""),
+        ("checks = 'all'", "1: this should be a list, in `[...]`, not the string \"all\""),
+        ("\n[suppress]\nreason = 'r'", "2: this should be a list; for one of tables, write `[[...]]`"),
+        ("loop_limit = 0", "1: this should be a whole number above 0, not `0`"),
         ("stop = true\nstop = false", "2: duplicate key"),
         ("later = 1\nformat = 2", "2: format 2 needs a later shadersan"),
     ] {

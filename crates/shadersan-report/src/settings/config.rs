@@ -4,12 +4,12 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use shadersan_instrument::Checks;
+use shadersan_instrument::{Checks, Kind};
 use toml::Spanned;
 
 use super::{NONE, Overrides};
 use crate::file::{Mistake, Toml};
-use crate::{FindingKind, Selector, Suppression, suggestion};
+use crate::{Selector, Suppression, parse_checks};
 
 const FORMAT: u32 = 1;
 
@@ -39,16 +39,15 @@ pub(super) fn find() -> Option<PathBuf> {
 
 pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake> {
     let toml = Toml::read(path)?;
-    toml.check_format(FORMAT)?;
     let Config { checks, only, skip, stop, strict, baseline, json, loop_limit, audit, branch, suppress, .. } =
-        toml.parse()?;
+        toml.parse(FORMAT)?;
     let beside = |file: PathBuf| if file == Path::new(NONE) { file } else { path.with_file_name("").join(file) };
     let (baseline, json) = (baseline.map(beside), json.map(beside));
     let selectors = |items: Vec<Spanned<String>>| -> Result<Vec<Selector>, _> {
         items.iter().map(|item| item.get_ref().parse().map_err(|cause| toml.error(item.span(), cause))).collect()
     };
     let (only, skip) = (only.map(selectors).transpose()?, skip.map(selectors).transpose()?);
-    let checks = checks.map(|names| parse_checks(&names, &toml)).transpose()?;
+    let checks = checks.map(|names| checks_of(&names, &toml)).transpose()?;
     let suppressions =
         suppress.into_iter().map(|table| Suppression::checked(table, &toml)).collect::<Result<_, _>>()?;
     Ok((
@@ -57,17 +56,14 @@ pub(super) fn read(path: &Path) -> Result<(Overrides, Vec<Suppression>), Mistake
     ))
 }
 
-fn parse_checks(names: &Spanned<Vec<Spanned<String>>>, toml: &Toml) -> Result<Checks, Mistake> {
-    let list: Vec<_> = names.get_ref().iter().map(|name| name.get_ref().as_str()).collect();
-    list.join(",").parse().map_err(|cause| {
-        match names.get_ref().iter().find(|it| it.get_ref().parse::<Checks>().is_err()) {
-            Some(name) => {
-                let known = FindingKind::all().filter(|kind| kind.check().is_some()).map(FindingKind::name);
-                let help = suggestion(name.get_ref(), ["default", "all"].into_iter().chain(known));
-                toml.error(name.span(), format_args!("there is no check named `{name}`; {help}"))
-            }
-            None if list.is_empty() => toml.error(names.span(), "with no checks, nothing would be checked"),
-            None => toml.error(names.span(), cause),
-        }
-    })
+fn checks_of(names: &Spanned<Vec<Spanned<String>>>, toml: &Toml) -> Result<Checks, Mistake> {
+    if names.get_ref().is_empty() {
+        return Err(toml.error(names.span(), "with no checks, nothing would be checked"));
+    }
+    let mut kinds = Vec::new();
+    for name in names.get_ref() {
+        let named = parse_checks(name.get_ref()).map_err(|cause| toml.error(name.span(), cause))?;
+        kinds.extend(Kind::ALL.into_iter().filter(|&kind| named.contains(kind)));
+    }
+    Ok(kinds.into_iter().collect())
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use shadersan_instrument::Checks;
 
 use crate::file::Mistake;
-use crate::{Selector, suggestion};
+use crate::{Selector, parse_checks, suggestion};
 
 /// The settings that one source gives. Each is that of [`Settings`](super::Settings), and a path may be `none`.
 #[derive(Clone, Debug, Default)]
@@ -98,7 +98,7 @@ impl Overrides {
     pub(super) fn set(&mut self, key: &str, value: &OsStr) -> Result<(), String> {
         let text = value.to_string_lossy();
         match key {
-            "checks" => self.checks = Some(text.parse()?),
+            "checks" => self.checks = Some(parse_checks(&text)?),
             "loop_limit" => {
                 self.loop_limit =
                     Some(text.trim().parse().map_err(|_| format!("`{text}` is no number from 1 to {}", u32::MAX))?)

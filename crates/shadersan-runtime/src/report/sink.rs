@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use shadersan_report::Triage;
 
 use super::journal::Writer;
-use super::{Candidate, Finding, Findings, Stats, printable, render};
+use super::{Candidate, Finding, Findings, Stats, printable};
 use crate::settings::{MISTAKE, SETTINGS};
 
 /// How long an exit waits for a thread that is in the middle of a report.
@@ -56,7 +56,7 @@ impl Sink {
         let finding = &self.findings.all()[position];
         self.journal.take_if(|journal| journal.finding(position, finding).map_err(lost_launcher).is_err());
         if is_new && self.journal.is_none() && !finding.is_silenced() {
-            _ = writeln!(anstream::stderr(), "{}\n", render(finding));
+            shadersan_report::announce(finding);
         }
         if is_new && SETTINGS.journal.is_none() {
             self.saved.push(finding.fault.count);

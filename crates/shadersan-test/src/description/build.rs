@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use shadersan_report::suggestion;
+use shadersan_report::{nearest, suggestion};
 use shadersan_spirv::Id;
 use shadersan_spirv::spirv::{Op, StorageClass};
 use toml::Spanned;
@@ -162,8 +162,10 @@ fn texel(written: &Spanned<String>) -> Result<Texel, Slip> {
     let name = |texel: Texel| format!("{:?}", texel.format).to_lowercase();
     Texel::all().find(|&texel| name(texel) == wanted.trim_start_matches("vk_format_")).ok_or_else(|| {
         let names: Vec<_> = Texel::all().map(name).collect();
-        let hint = Some(suggestion(&wanted, names.iter().map(String::as_str))).filter(|hint| hint.ends_with('?'));
-        let hint = hint.unwrap_or_else(|| "use Vulkan's name, as in `r32_uint` or `r8g8b8a8_unorm`".to_owned());
+        let hint = match nearest(&wanted, names.iter().map(String::as_str)) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "use Vulkan's name, as in `r32_uint` or `r8g8b8a8_unorm`".to_owned(),
+        };
         (written.span(), format!("the format `{written}` is not supported; {hint}"))
     })
 }

@@ -1,5 +1,6 @@
 //! Turns written values into bytes, and holds results against what was expected.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::path::Path;
 
@@ -31,11 +32,16 @@ pub(super) fn encode(layout: &Layout, values: Option<&Node>, bytes: usize) -> Re
             }
             _ => number(node)?,
         };
-        let bytes = scalar.encode(number).map_err(|cause| (node.span(), cause))?;
-        data.bytes[offset..][..bytes.len()].copy_from_slice(&bytes);
-        Ok(())
+        store(&mut data.bytes[offset..], scalar, number, node)
     })?;
     Ok(data)
+}
+
+/// Puts the number that `node` gives at the start of `place`.
+fn store(place: &mut [u8], scalar: Scalar, number: Number, node: &Node) -> Result<(), Slip> {
+    let bytes = scalar.encode(number).map_err(|cause| (node.span(), cause))?;
+    place[..bytes.len()].copy_from_slice(&bytes);
+    Ok(())
 }
 
 pub(super) fn number(node: &Node) -> Result<Number, Slip> {
@@ -53,8 +59,10 @@ pub(super) struct Expectation {
     pub span: Range<usize>,
     layout: Layout,
     image: Option<Image>,
-    /// Offsets, with their scalars and values.
-    cells: Vec<(usize, Scalar, Number)>,
+    /// The contents as the device would store them, so that 0.1 is equal to an `f32` of 0.1.
+    wanted: Vec<u8>,
+    /// For each byte, whether a scalar that is compared starts there.
+    is_compared: Vec<bool>,
     absolute: f64,
     relative: f64,
 }
@@ -95,7 +103,7 @@ impl Subject<'_> {
             }
         }
         let data = first.map_or_else(|| encode(&self.layout, values, bytes), |bytes| Ok(Data::from(&bytes)))?;
-        Ok((data, self.expectation(last.as_deref())?))
+        Ok((data, self.expectation(last, bytes)?))
     }
 
     /// Closes the layout's open end, and gives the size in bytes.
@@ -107,10 +115,10 @@ impl Subject<'_> {
             }
             None => self.layout.extent(),
             Some((offset, stride)) => {
-                let listed = |node: Option<&Node>| node.and_then(|node| self.layout.length_in(node));
-                let length = (self.length.or(listed(self.contents.values)))
+                let listed = |node: Option<&Node>| node.map_or(Ok(None), |node| self.layout.length_in(node));
+                let length = (self.length.or(listed(self.contents.values)?))
                     .or(saved.map(|bytes| bytes.saturating_sub(offset) / stride))
-                    .or(listed(self.contents.expect))
+                    .or(listed(self.contents.expect)?)
                     .ok_or_else(|| slip("needs a `length`, or a list of `values`"))?;
                 self.layout.set_length(length);
                 length.saturating_mul(stride).saturating_add(offset).max(self.layout.extent())
@@ -119,27 +127,28 @@ impl Subject<'_> {
         if bytes > MAX_BYTES { Err(slip("would be larger than 1 GiB")) } else { Ok(bytes) }
     }
 
-    fn expectation(self, saved: Option<&[u8]>) -> Result<Option<Expectation>, Slip> {
+    fn expectation(self, saved: Option<Vec<u8>>, bytes: usize) -> Result<Option<Expectation>, Slip> {
         let Contents { expect, expect_file, tolerance, relative_tolerance, .. } = self.contents;
-        let mut cells = Vec::new();
+        let span = expect.map(Spanned::span).or(expect_file.map(Spanned::span));
+        let bytes = if span.is_some() { bytes } else { 0 };
+        let (mut wanted, mut is_compared) = (saved.unwrap_or_else(|| vec![0; bytes]), vec![false; bytes]);
+        let mut has_floats = false;
+        let mut compare = |offset: usize, scalar: Scalar| {
+            is_compared[offset] = true;
+            has_floats |= scalar.read_as() == Class::Float;
+            Ok(())
+        };
         if let Some(expect) = expect {
             self.layout.pair(0, expect, &mut |offset, scalar, node| {
-                // As the device would store it, so that 0.1 is equal to an `f32` of 0.1.
-                let stored = scalar.encode(number(node)?).map_err(|cause| (node.span(), cause))?;
-                cells.push((offset, scalar, scalar.decode(&stored)));
-                Ok(())
+                store(&mut wanted[offset..], scalar, number(node)?, node)?;
+                compare(offset, scalar)
             })?;
-            if cells.is_empty() {
+            if !is_compared.contains(&true) {
                 return Err((expect.span(), "this expects nothing".to_owned()));
             }
-            cells.sort_by_key(|cell| cell.0);
-        } else if let Some(saved) = saved {
-            self.layout.each::<Slip>(0, &mut |offset, scalar| {
-                cells.push((offset, scalar, scalar.decode(&saved[offset..])));
-                Ok(())
-            })?;
+        } else if expect_file.is_some() {
+            self.layout.each(0, &mut compare)?;
         }
-        let has_floats = cells.iter().any(|(_, scalar, _)| scalar.read_as() == Class::Float);
         let [absolute, relative] = [tolerance, relative_tolerance].map(|given| match given {
             Some(given) if !has_floats => Err((given.span(), "a tolerance needs expected floats".to_owned())),
             Some(given) if !(0.0..f64::INFINITY).contains(given.get_ref()) => {
@@ -148,13 +157,13 @@ impl Subject<'_> {
             _ => Ok(given.map_or(0.0, |given| *given.get_ref())),
         });
         let (absolute, relative, name) = (absolute?, relative?, self.name.get_ref().clone());
-        let span = expect.map(Spanned::span).or(expect_file.map(Spanned::span));
         Ok(span.map(|span| Expectation {
             name,
             span,
             layout: self.layout,
             image: self.image,
-            cells,
+            wanted,
+            is_compared,
             absolute,
             relative,
         }))
@@ -165,19 +174,25 @@ impl Expectation {
     /// How the results differ, if they do.
     pub(super) fn complaint(&self, results: &crate::Outcome) -> Option<String> {
         let bytes = &results.contents[&self.name];
-        let found = self
-            .cells
-            .iter()
-            .map(|&(offset, scalar, wanted)| (offset, scalar, wanted, scalar.decode(&bytes[offset..])));
-        let mut differences = found.filter(|&(_, scalar, wanted, found)| !self.accepts(scalar, wanted, found));
-        let line = |(offset, scalar, wanted, found)| {
-            format!("\n    {} is {}, expected {}", self.place(offset), show(scalar, found), show(scalar, wanted))
-        };
-        let shown: Vec<_> = differences.by_ref().take(SHOWN).map(line).collect();
-        let (rest, all) = (differences.count(), counted(self.cells.len() as u64, "value"));
-        let more = if rest > 0 { format!("\n    and {rest} more") } else { String::new() };
-        let headline = format!("`{}` differs in {} of {all}", self.name, shown.len() + rest);
-        (!shown.is_empty()).then(|| headline + &shown.concat() + &more)
+        let (mut compared, mut differing, mut shown) = (0, 0, String::new());
+        let Ok(()) = self.layout.each::<Infallible>(0, &mut |offset, scalar| {
+            if !self.is_compared[offset] {
+                return Ok(());
+            }
+            compared += 1;
+            let (wanted, found) = (scalar.decode(&self.wanted[offset..]), scalar.decode(&bytes[offset..]));
+            if !self.accepts(scalar, wanted, found) {
+                differing += 1;
+                if differing <= SHOWN {
+                    let (place, found, wanted) = (self.place(offset), show(scalar, found), show(scalar, wanted));
+                    shown += &format!("\n    {place} is {found}, expected {wanted}");
+                }
+            }
+            Ok(())
+        });
+        let more = if differing > SHOWN { format!("\n    and {} more", differing - SHOWN) } else { String::new() };
+        let all = counted(compared, "value");
+        (differing > 0).then(|| format!("`{}` differs in {differing} of {all}{shown}{more}", self.name))
     }
 
     fn accepts(&self, scalar: Scalar, wanted: Number, found: Number) -> bool {

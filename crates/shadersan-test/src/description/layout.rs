@@ -5,7 +5,7 @@ use std::ops::Range;
 use shadersan_spirv::{Constants, Id, Module, Type};
 
 use super::schema::{Node, Value};
-use crate::plan::hint;
+use crate::hint::hint;
 use crate::shader::Entry;
 use crate::texel::{Class, Scalar, Texel};
 
@@ -119,24 +119,29 @@ impl Layout {
     }
 
     /// The length that a value gives that list, if it does.
-    pub(super) fn length_in(&self, node: &Node) -> Option<usize> {
-        match (self, node.get_ref()) {
-            (Self::List { element, .. }, Value::List(items)) if is_flat(items) => {
-                Some(items.len().div_ceil(element.count().max(1)))
+    pub(super) fn length_in(&self, node: &Node) -> Result<Option<usize>, Slip> {
+        let elements = |scalars: usize, element: &Self| scalars.div_ceil(element.count().max(1));
+        let (members, value) = match (self, node.get_ref()) {
+            (Self::List { element, .. }, Value::List(items)) => {
+                return Ok(Some(if is_flat(items) { elements(items.len(), element) } else { items.len() }));
             }
-            (Self::List { .. }, Value::List(items)) => Some(items.len()),
-            (Self::Record(members), Value::Table(entries)) => {
-                let last = members.last()?;
-                last.layout.length_in(&entries.iter().find(|(key, _)| *key == last.name)?.1)
+            (Self::Record(members), value) => (members, value),
+            _ => return Ok(None),
+        };
+        let Some(last) = members.last() else { return Ok(None) };
+        let of_last = match (value, &last.layout) {
+            _ if members.len() == 1 && !has_names(value) => Some(node),
+            (Value::Table(entries), _) => {
+                entries.iter().try_for_each(|(key, value)| member(members, key, value).map(drop))?;
+                entries.iter().find(|(key, _)| *key == last.name).map(|(_, value)| value)
             }
-            (Self::Record(members), _) if members.len() == 1 => members[0].layout.length_in(node),
-            (Self::Record(members), Value::List(items)) if is_flat(items) => {
-                let Self::List { element, .. } = &members.last()?.layout else { return None };
-                Some(items.len().saturating_sub(self.count()).div_ceil(element.count().max(1)))
+            (Value::List(items), Self::List { element, .. }) if is_flat(items) => {
+                return Ok(Some(elements(items.len().saturating_sub(self.count()), element)));
             }
-            (Self::Record(members), Value::List(items)) => members.last()?.layout.length_in(items.last()?),
+            (Value::List(items), _) => items.last(),
             _ => None,
-        }
+        };
+        of_last.map_or(Ok(None), |node| last.layout.length_in(node))
     }
 
     /// The number of its scalars.
@@ -200,9 +205,7 @@ impl Layout {
                 members[0].layout.pair(start + members[0].offset, node, visit)
             }
             (Self::Record(members), Value::Table(entries)) => entries.iter().try_for_each(|(key, value)| {
-                let names = members.iter().map(|member| &member.name);
-                let unknown = || (value.span(), format!("there is no member `{key}`{}", hint(key, names)));
-                let member = members.iter().find(|member| member.name == *key).ok_or_else(unknown)?;
+                let member = member(members, key, value)?;
                 member.layout.pair(start + member.offset, value, visit)
             }),
             (Self::List { element, stride, length }, Value::Table(entries)) => {
@@ -245,6 +248,13 @@ impl Layout {
             }),
         }
     }
+}
+
+/// The member that a table's key names.
+fn member<'m>(members: &'m [Member], key: &str, value: &Node) -> Result<&'m Member, Slip> {
+    let names = members.iter().map(|member| &member.name);
+    let unknown = || (value.span(), format!("there is no member `{key}`{}", hint(key, names)));
+    members.iter().find(|member| member.name == key).ok_or_else(unknown)
 }
 
 /// A list of plain values gives the scalars in order, however they are nested.

@@ -11,6 +11,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shadersan::Checks;
 use shadersan_report::file::{Mistake, Toml};
+use shadersan_report::parse_checks;
 
 use self::build::{Built, build, locate};
 use self::schema::{Allowance, FORMAT, File};
@@ -74,14 +75,13 @@ impl Description {
     /// Reads a file. The mistakes that only its shaders can show come to light when it is run.
     pub fn read(path: &Path) -> Result<Self, Mistake> {
         let toml = Toml::read(path)?;
-        toml.check_format(FORMAT)?;
-        let file: File = toml.parse()?;
+        let file: File = toml.parse(FORMAT)?;
         let time_limit = file.time_limit.as_ref().map(|seconds| {
             let limit = Duration::try_from_secs_f64(*seconds.get_ref()).ok().filter(|limit| !limit.is_zero());
             limit.ok_or_else(|| toml.error(seconds.span(), "a time limit is a number of seconds above 0"))
         });
         let checks = file.checks.as_ref().map(|names| {
-            names.get_ref().all().join(",").parse().map_err(|cause: String| toml.error(names.span(), cause))
+            parse_checks(&names.get_ref().all().join(",")).map_err(|cause| toml.error(names.span(), cause))
         });
         let (time_limit, checks, ignore) = (time_limit.transpose()?, checks.transpose()?, file.ignore.clone());
         Ok(Self { toml, file, folder: path.parent().unwrap_or(path).to_owned(), ignore, time_limit, checks })

@@ -4,7 +4,8 @@ use ash::vk;
 use shadersan_reflect::DescriptorType;
 
 use super::pipeline::push_bytes;
-use crate::plan::{Pass, Plan, hint, place};
+use crate::hint::hint;
+use crate::plan::{Pass, Plan, place};
 use crate::resource::Form;
 use crate::test::{Action, Step};
 use crate::texel::Texel;

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use ash::vk;
 
 /// The environment variable that chooses a device, by its number or part of its name. Without it, the first is used.
-pub const DEVICE_VARIABLE: &str = "SHADERSAN_DEVICE";
+const DEVICE_VARIABLE: &str = "SHADERSAN_DEVICE";
 
 const PANIC_PREFIX: &str = "no fitting device: ";
 
@@ -77,7 +77,7 @@ impl Instance {
     }
 
     /// The features of Vulkan 1.0 that a device offers.
-    pub fn core_features(&self, adapter: &Adapter) -> vk::PhysicalDeviceFeatures {
+    pub(crate) fn core_features(&self, adapter: &Adapter) -> vk::PhysicalDeviceFeatures {
         unsafe { self.get_physical_device_features(adapter.physical) }
     }
 
@@ -123,7 +123,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    /// The one that `choice` names, or else [`DEVICE_VARIABLE`], or else the first.
+    /// The one that `choice` names, or else `SHADERSAN_DEVICE`, or else the first.
     pub fn choose(mut all: Vec<Self>, choice: Option<&str>) -> Result<Self, Unavailable> {
         if all.is_empty() {
             return Err(Unavailable("there is no Vulkan device".to_owned()));

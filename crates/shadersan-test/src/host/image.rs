@@ -92,7 +92,7 @@ const TRANSFERS: vk::ImageUsageFlags = vk::ImageUsageFlags::from_raw(
 
 impl Gpu {
     /// What the device can do with a format.
-    pub fn format_features(&self, format: vk::Format) -> vk::FormatProperties {
+    pub(crate) fn format_features(&self, format: vk::Format) -> vk::FormatProperties {
         unsafe { self.instance.get_physical_device_format_properties(self.physical, format) }
     }
 

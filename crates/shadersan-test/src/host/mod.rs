@@ -32,7 +32,7 @@ mod pipeline;
 mod rays;
 
 pub(crate) use adapter::load;
-pub use adapter::{Adapter, DEVICE_VARIABLE, Instance, Unavailable};
+pub use adapter::{Adapter, Instance, Unavailable};
 pub use ash::{self, vk};
 pub use buffer::Buffer;
 pub use commands::Commands;
