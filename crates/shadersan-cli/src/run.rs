@@ -101,7 +101,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     // What a run that was cut short did not find says nothing.
     let was_stopped = settings.stop && findings.iter().any(|finding| finding.fails(settings.strict));
     let mut accepted = Ok(());
-    if was_checked && status.success() && !was_stopped {
+    if was_checked && status.success() && !was_stopped && !last.is_incomplete {
         findings.extend(triage.unused().into_iter().inspect(print));
         accepted = arguments.control.accept(&mut findings);
     } else if arguments.control.write_baseline.is_some() {
@@ -113,6 +113,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     summarize(&findings, &first, &last.stats, was_checked);
     let saved = [save(json.as_deref(), &findings), save(arguments.stats.as_deref(), &last.stats), accepted];
     saved.into_iter().collect::<Result<()>>()?;
+    anyhow::ensure!(!last.is_incomplete, "findings may be missing: a process could not write to {}", journal.display());
 
     let has_failed = findings.iter().any(|finding| finding.fails(settings.strict));
     Ok(launch::failure(status).unwrap_or(if was_checked { has_failed.into() } else { BAD_INPUT }).into())

@@ -10,9 +10,6 @@ use crate::generated::structures::SIZES;
 /// The size of the loader's own `VkLayerDeviceCreateInfo`, which `vk.xml` does not describe.
 const LOADER_NODE_BYTES: usize = 32;
 
-/// More than any structure in a chain has.
-const UNKNOWN_NODE_BYTES: usize = 1024;
-
 /// An array of the program's. An empty one may have any pointer.
 ///
 /// # Safety
@@ -121,6 +118,8 @@ fn size_of_node(tag: vk::StructureType) -> Option<usize> {
 #[cfg(unix)]
 fn readable_bytes(node: *const u8) -> io::Result<Vec<u8>> {
     use std::os::fd::AsRawFd;
+    /// More than any structure in a chain has.
+    const UNKNOWN_NODE_BYTES: usize = 1024;
     let (mut reader, writer) = io::pipe()?;
     // Pieces that are aligned to their size never cross a page.
     let piece = align_of::<vk::BaseInStructure<'_>>();

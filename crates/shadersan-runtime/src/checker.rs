@@ -10,16 +10,17 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use shadersan_abi::shadow::SCRATCH_BYTES;
 
+use crate::abilities::Abilities;
 use crate::addresses::Addresses;
 use crate::dispatch::Instance;
-use crate::features::Abilities;
 use crate::memory::{Block, Flow, Memory};
 use crate::newer::CmdPushData;
 use crate::opaque::Opaque;
 use crate::program::{ExecutionSet, Program};
 use crate::recording::{CommandBuffer, Preprocessed};
 use crate::registry::Registry;
-use crate::report::messenger::{Messenger, Observed};
+use crate::report::Found;
+use crate::report::messenger::Messenger;
 use crate::resource::Resources;
 use crate::shader::Code;
 use crate::submissions::Submissions;
@@ -66,13 +67,14 @@ pub(crate) struct Checker {
 
 impl Checker {
     /// # Safety
-    /// `device` was just made from `physical` with these abilities, and `load` gives its functions.
+    /// `device` was just made from `physical` with these abilities and queues, and `load` gives its functions.
     pub(crate) unsafe fn new(
         instance: &Instance,
         physical: vk::PhysicalDevice,
         device: ash::Device,
         load: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
         abilities: Abilities,
+        queue_families: Vec<u32>,
     ) -> Result<Self, String> {
         let load_pointer = |name: &CStr| load(name).map_or(ptr::null(), |function| function as _);
         let address_of = if abilities.core_addresses {
@@ -80,8 +82,9 @@ impl Checker {
         } else {
             ash::khr::buffer_device_address::DeviceFn::load(load_pointer).get_buffer_device_address_khr
         };
-        let memory = Memory::new(&instance.next, physical, &device, address_of).map_err(|error| error.to_string())?;
-        let ranges = [push_range(&abilities)];
+        let memory = Memory::new(&instance.next, physical, &device, address_of, queue_families)
+            .map_err(|error| error.to_string())?;
+        let ranges = [abilities.push_range()];
         let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
         // SAFETY: the device is live, and the range is within its limit.
         let push_layout = unsafe { device.create_pipeline_layout(&layout, None) }.map_err(|error| error.to_string())?;
@@ -121,23 +124,20 @@ impl Checker {
         })
     }
 
-    /// It may run the program's callbacks, so the caller must hold no lock.
-    pub(crate) fn report(&self, observed: Observed) {
-        Messenger::report(self.messenger.as_deref(), observed);
-    }
-
-    /// Whatever has been written so far, for when no wait will follow.
-    pub(crate) fn read_all_records(&self) -> Vec<Observed> {
-        let mut found = Vec::new();
-        self.command_buffers.values().iter().for_each(|commands| commands.peek(self, &mut found));
-        found
+    /// Tells the program's callbacks what `read` finds, so the caller must hold no lock.
+    pub(crate) fn report<T>(&self, read: impl FnOnce(&mut Found) -> T) -> T {
+        let mut found = Found::default();
+        let result = read(&mut found);
+        found.tell(self.messenger.as_deref());
+        result
     }
 
     /// # Safety
     /// The device is idle, and no hook runs on it afterwards.
     pub(crate) unsafe fn destroy(&self) {
         self.submissions.finish_all(self);
-        self.read_all_records().into_iter().for_each(|it| self.report(it));
+        // Once they are reset, not even an exit on another thread reads our memory.
+        self.report(|found| self.command_buffers.values().iter().for_each(|commands| commands.reset(self, found)));
         // SAFETY: the caller's promise.
         unsafe {
             self.device.destroy_pipeline_layout(self.push_layout, None);
@@ -151,9 +151,4 @@ impl Checker {
         let block = scratch.take().map_or_else(|| self.memory.allocate(Flow::FromDevice, SCRATCH_BYTES), Ok)?;
         Ok(scratch.insert(block).address())
     }
-}
-
-/// The one push-constant range that every layout is given: all bytes, for all stages.
-pub(crate) fn push_range(abilities: &Abilities) -> vk::PushConstantRange {
-    vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: abilities.push_bytes }
 }

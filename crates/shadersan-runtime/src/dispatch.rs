@@ -58,6 +58,8 @@ pub(crate) struct Instance {
 pub(crate) struct Device {
     pub next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
     pub handle: vk::Device,
+    /// The process that made it.
+    pub process: u32,
     pub next_destroy: vk::PFN_vkDestroyDevice,
     /// For each hook, in order.
     pub next: Vec<vk::PFN_vkVoidFunction>,
@@ -88,7 +90,8 @@ impl Device {
     /// `handle` is a live dispatchable object, and stays so while the result is in use.
     #[inline]
     pub(crate) unsafe fn of<'a>(handle: impl Handle) -> Option<&'a Self> {
-        // SAFETY: the caller's promise. While a device lives, it stays the favourite if it is that.
+        // SAFETY: the caller's promise. If the key is the favourite's, its pointer was stored before it, and only the
+        // destruction of this very device changes that pointer or drops the entry that it points to.
         unsafe {
             let key = Key::of(handle);
             match FAVOURITE.0.load(Ordering::Acquire) == key.0 {

@@ -4,19 +4,20 @@
 //! where the next level is. It hands everything else to [`instance_proc_addr`].
 
 use std::ffi::{CStr, c_char};
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 use std::{mem, ptr};
 
 use ash::vk;
+use shadersan_report::LAYER_NAME;
 
 use crate::chain::array;
 use crate::checker::Checker;
 use crate::dispatch::{DEVICES, Device, INSTANCES, Instance, Key, first_available};
+use crate::exit::read_records_at_exit;
 use crate::features::{HIDDEN, PASSED_OVER, Request};
 use crate::hooks::{self, contained};
 use crate::report::messenger::Messenger;
-use crate::report::{Finding, sink};
-use crate::settings::LAYER_NAME;
+use crate::report::{Finding, Found, sink};
 
 /// Turns an `extern "system"` function into what `vkGet*ProcAddr` returns.
 #[macro_export]
@@ -80,13 +81,13 @@ pub unsafe fn create_instance(
 
 unsafe extern "system" fn destroy_instance(instance: vk::Instance, allocator: *const vk::AllocationCallbacks<'_>) {
     // SAFETY: the arguments are those of `vkDestroyInstance`.
-    unsafe {
+    contained(|| unsafe {
         if instance != vk::Instance::null()
             && let Some(known) = INSTANCES.remove(Key::of(instance))
         {
             (known.next.fp_v1_0().destroy_instance)(instance, allocator);
         }
-    }
+    })
 }
 
 /// Creates a device at the next level, with what the checks need. If that is not to be had, the device is created as
@@ -131,22 +132,23 @@ pub unsafe fn create_device(
                 for name in PASSED_OVER.into_iter().filter(|name| request.enables(name)) {
                     notice(&instance, format!("the code that {} runs is not checked", name.to_string_lossy()));
                 }
-                Checker::new(&instance, physical, next, load, abilities)
+                Checker::new(&instance, physical, next, load, abilities, request.queue_families())
             });
             sink::count(|stats| stats.devices += u64::from(checker.is_ok()));
             checker.map_err(|cause| notice(&instance, format!("a device is not checked: {cause}"))).ok()
         });
         let next = hooks::all().map(|hook| first_available(hook.names, load)).collect();
-        Device { handle: *device, next_proc_addr, next_destroy, next, checker }.register(Key::of(*device));
-        // Handlers run latest first, so this one runs while the driver is still whole.
-        static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| _ = libc::atexit(read_all_records));
+        if checker.is_some() {
+            read_records_at_exit();
+        }
+        let (handle, process) = (*device, std::process::id());
+        Device { handle, process, next_proc_addr, next_destroy, next, checker }.register(Key::of(handle));
         result
     })
 }
 
 fn notice(instance: &Instance, message: String) {
-    Messenger::report(instance.messenger.as_deref(), Finding::notice(message).into());
+    Found::of(Finding::notice(message)).tell(instance.messenger.as_deref());
 }
 
 /// Whether our layer is on in an instance, however that came about.
@@ -185,25 +187,16 @@ unsafe extern "system" fn device_extensions(
     })
 }
 
-extern "C" fn read_all_records() {
-    // The program's messengers may be gone by now.
-    contained(|| {
-        let devices = DEVICES.values();
-        let found = devices.iter().filter_map(|device| device.checker.as_ref()).flat_map(Checker::read_all_records);
-        found.for_each(|observed| _ = sink::report(observed.finding));
-    });
-}
-
 unsafe extern "system" fn destroy_device(device: vk::Device, allocator: *const vk::AllocationCallbacks<'_>) {
     // SAFETY: the arguments are those of `vkDestroyDevice`, so all work has finished.
-    unsafe {
+    contained(|| unsafe {
         if device != vk::Device::null()
             && let Some(known) = Device::unregister(Key::of(device))
         {
             contained(|| known.checker.iter().for_each(|checker| checker.destroy()));
             (known.next_destroy)(device, allocator);
         }
-    }
+    })
 }
 
 /// Our function for a name. A command that the next level lacks is not offered.
@@ -227,10 +220,10 @@ fn hooked(name: &CStr, next: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
 /// The instance is live or null.
 pub unsafe fn instance_proc_addr(instance: vk::Instance, name: &CStr) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller's promise.
-    unsafe {
+    contained(|| unsafe {
         let known = INSTANCES.get(Key::of(Some(instance).filter(|&it| it != vk::Instance::null())?))?;
         hooked(name, (known.next_proc_addr)(instance, name.as_ptr()))
-    }
+    })
 }
 
 /// `vkGetDeviceProcAddr`, for a device that came from [`create_device`].
@@ -239,5 +232,5 @@ pub unsafe fn instance_proc_addr(instance: vk::Instance, name: &CStr) -> vk::PFN
 /// The arguments are valid for that command.
 pub unsafe extern "system" fn device_proc_addr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller's promise.
-    unsafe { hooked(CStr::from_ptr(name), (DEVICES.get(Key::of(device))?.next_proc_addr)(device, name)) }
+    contained(|| unsafe { hooked(CStr::from_ptr(name), (DEVICES.get(Key::of(device))?.next_proc_addr)(device, name)) })
 }

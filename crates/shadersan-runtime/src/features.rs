@@ -1,21 +1,27 @@
 //! Turns on what the checks need, in a copy of the program's `VkDeviceCreateInfo`.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
 use ash::vk::{self, TaggedStructure};
 use shadersan_abi::ADDRESS_BYTES;
 use shadersan_analysis::Limits;
-use shadersan_instrument::{ImageRobustness, Robustness, Stage};
+use shadersan_instrument::{ImageRobustness, Robustness};
 
+use crate::abilities::Abilities;
 use crate::chain::{Chain, array};
 use crate::dispatch::Instance;
 use crate::settings::SETTINGS;
 
 /// Extensions with which a device cannot be checked. The first excludes the device addresses that we use. With the
 /// others, push constants reach a shader, or a shader is launched, by a way that is not hooked.
-pub(crate) const UNSUPPORTED: [&CStr; 3] =
-    [c"VK_EXT_buffer_device_address", c"VK_NV_device_generated_commands", c"VK_NV_per_stage_descriptor_set"];
+pub(crate) const UNSUPPORTED: [&CStr; 4] = [
+    c"VK_EXT_buffer_device_address",
+    c"VK_NV_device_generated_commands",
+    c"VK_NV_per_stage_descriptor_set",
+    c"VK_NV_push_constant_bank",
+];
 
 /// Extensions that run code of their own, which is left unchecked beside what is checked.
 pub(crate) const PASSED_OVER: [&CStr; 4] =
@@ -27,53 +33,6 @@ pub(crate) const HIDDEN: &CStr = c"VK_KHR_pipeline_binary";
 
 /// The push-constant bytes that devices keep in their fastest memory, at most.
 const FAST_PUSH_BYTES: u32 = 256;
-
-/// What a device can do, and what the program asked of it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Abilities {
-    pub push_bytes: u32,
-    /// The push-constant byte at which the context's address starts.
-    pub context_offset: u32,
-    pub limits: Limits,
-    pub shared_bytes: u32,
-    /// The stages that have subgroup ballots.
-    pub ballots: vk::ShaderStageFlags,
-    pub robustness: Robustness,
-    /// What it is where a pipeline turns it on.
-    pub program_robustness: Robustness,
-    pub images: ImageRobustness,
-    pub null_descriptors: bool,
-    /// Whether a fragment shader may read the depth that earlier fragments of its draw wrote.
-    pub ordered_attachments: bool,
-    /// Whether device addresses are a core feature and no extension.
-    pub core_addresses: bool,
-    /// Whether alpha to coverage may be dynamic state.
-    pub dynamic_coverage: bool,
-    pub data_graphs: bool,
-    /// The size of a uniform buffer's descriptor in a heap.
-    pub heap_uniform_bytes: usize,
-    generates_commands: bool,
-    vertex_stores: bool,
-    fragment_stores: bool,
-}
-
-impl Abilities {
-    /// Why shaders of a stage cannot report, if they cannot. In a crowded layout the context's address lies on bytes
-    /// of the program's, so whatever else runs in the same command must read those through the context.
-    pub(crate) fn obstacle(&self, stage: Stage, is_crowded: bool) -> Option<&'static str> {
-        let draws = stage < Stage::Compute;
-        let is_fragment = stage == Stage::Fragment;
-        if is_crowded && self.generates_commands {
-            Some("its push constants leave no room, and cannot be moved since generated commands may write them")
-        } else if !self.fragment_stores && (is_fragment || (draws && is_crowded)) {
-            Some("the device lacks fragmentStoresAndAtomics")
-        } else if !self.vertex_stores && (stage <= Stage::Geometry || (draws && is_crowded)) {
-            Some("the device lacks vertexPipelineStoresAndAtomics")
-        } else {
-            None
-        }
-    }
-}
 
 /// The program's request for a device, with our additions.
 pub(crate) struct Request<'a> {
@@ -175,9 +134,7 @@ impl<'a> Request<'a> {
         if request.any(|group: &vk::DeviceGroupDeviceCreateInfo| u32::from(group.physical_device_count > 1)) {
             return Err("it is a group of several devices".to_owned());
         }
-        // SAFETY: the caller's promise.
-        let queues = unsafe { array(original.p_queue_create_infos, original.queue_create_info_count) };
-        if queues.iter().any(|queue| queue.flags.contains(vk::DeviceQueueCreateFlags::PROTECTED)) {
+        if request.queues().iter().any(|queue| queue.flags.contains(vk::DeviceQueueCreateFlags::PROTECTED)) {
             return Err("it has a protected queue, whose shaders may not write our memory".to_owned());
         }
         let version = instance.api_version.min(properties.api_version);
@@ -207,6 +164,9 @@ impl<'a> Request<'a> {
             dynamic_coverage: request.any(|it: &vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT| {
                 it.extended_dynamic_state3_alpha_to_coverage_enable
             }),
+            dynamic_feedback: request.any(|it: &vk::PhysicalDeviceAttachmentFeedbackLoopDynamicStateFeaturesEXT| {
+                it.attachment_feedback_loop_dynamic_state
+            }),
             heap_uniform_bytes: if request.enables(c"VK_EXT_descriptor_heap") { offer.heap_uniform_bytes() } else { 0 },
             data_graphs: request.enables(c"VK_ARM_data_graph"),
             generates_commands: request.enables(c"VK_EXT_device_generated_commands"),
@@ -222,6 +182,15 @@ impl<'a> Request<'a> {
         let p_enabled_features = if is_chained { ptr::null() } else { ptr::from_ref(&self.core) };
         vk::DeviceCreateInfo { p_next: self.chain.head(), p_enabled_features, ..*self.original }
             .enabled_extension_names(&self.extensions)
+    }
+
+    fn queues(&self) -> &[vk::DeviceQueueCreateInfo<'_>] {
+        // SAFETY: `new` was promised a valid create info.
+        unsafe { array(self.original.p_queue_create_infos, self.original.queue_create_info_count) }
+    }
+
+    pub(crate) fn queue_families(&self) -> Vec<u32> {
+        BTreeSet::from_iter(self.queues().iter().map(|queue| queue.queue_family_index)).into_iter().collect()
     }
 
     pub(crate) fn enables(&self, extension: &CStr) -> bool {

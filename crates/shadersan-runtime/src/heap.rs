@@ -8,8 +8,8 @@ use shadersan_instrument::{BindingInfo, Bindings, Module, Slot};
 use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
 use shadersan_spirv::{Constants, Id, Layout, Specialization, Type};
 
+use crate::abilities::Abilities;
 use crate::chain::{array, find};
-use crate::features::Abilities;
 use crate::newer::{DescriptorSetAndBindingMapping as Mapping, ShaderDescriptorSetAndBindingMappingInfo};
 use crate::opaque::MAX_UNIFORMS;
 use crate::recording::Heap;

@@ -13,11 +13,13 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("shadersan's Vulkan tables are for 64-bit targets");
 
+mod abilities;
 mod addresses;
 mod chain;
 mod checker;
 mod dispatch;
 pub mod door;
+mod exit;
 mod features;
 mod generated;
 mod heap;
@@ -38,4 +40,3 @@ mod tables;
 mod vertex_input;
 
 pub use scope::{Scope, on_finding};
-pub use settings::{LAYER_NAME, Settings};

@@ -12,6 +12,8 @@ use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, 
 use gpu_allocator::{AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
 
+use crate::report::{self, Finding};
+
 /// The first block that the allocator takes from the driver. Later ones are larger.
 const DEVICE_BLOCK_BYTES: u64 = 4 << 20;
 const LARGEST_DEVICE_BLOCK_BYTES: u64 = 64 << 20;
@@ -46,6 +48,8 @@ unsafe impl Sync for Span {}
 pub(crate) struct Memory {
     device: ash::Device,
     address_of: vk::PFN_vkGetBufferDeviceAddress,
+    /// Shaders on all of these use our buffers, and nothing hands those from one to another.
+    queue_families: Vec<u32>,
     pages: Mutex<Option<Pages>>,
     /// By flow, and by the logarithm of the size.
     free: [Vec<Arc<SegQueue<Span>>>; 2],
@@ -62,6 +66,7 @@ impl Memory {
         physical_device: vk::PhysicalDevice,
         device: &ash::Device,
         address_of: vk::PFN_vkGetBufferDeviceAddress,
+        queue_families: Vec<u32>,
     ) -> gpu_allocator::Result<Self> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.clone(),
@@ -75,7 +80,7 @@ impl Memory {
         })?;
         let pages = Mutex::new(Some(Pages { allocator, buffers: Vec::new() }));
         let free = [(); 2].map(|()| (0..usize::BITS).map(|_| Arc::default()).collect());
-        Ok(Self { device: device.clone(), address_of, pages, free })
+        Ok(Self { device: device.clone(), address_of, queue_families, pages, free })
     }
 
     pub(crate) fn allocate(&self, flow: Flow, bytes: usize) -> VkResult<Block> {
@@ -84,7 +89,9 @@ impl Memory {
         if let Some(span) = home.pop() {
             return Ok(Block { span, size, home });
         }
-        let page = self.add_page(flow, size.max(PAGE_BYTES))?;
+        let page = self.add_page(flow, size.max(PAGE_BYTES)).inspect_err(|error| {
+            report::note(Finding::notice(format!("the device refused shadersan memory of its own ({error:?})")));
+        })?;
         for offset in (size..PAGE_BYTES).step_by(size) {
             // SAFETY: the offset is inside the page.
             home.push(Span { host: unsafe { page.host.add(offset) }, address: page.address + offset as u64 });
@@ -97,10 +104,13 @@ impl Memory {
         let mut pages = self.pages.lock();
         let Pages { allocator, buffers } = pages.as_mut().ok_or(FULL)?;
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        let mut info = vk::BufferCreateInfo::default().size(bytes as u64).usage(usage);
+        if self.queue_families.len() > 1 {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&self.queue_families);
+        }
         // SAFETY: the buffer is ours, and is bound to an allocation that meets its requirements and is mapped.
         unsafe {
-            let buffer =
-                self.device.create_buffer(&vk::BufferCreateInfo::default().size(bytes as u64).usage(usage), None)?;
+            let buffer = self.device.create_buffer(&info, None)?;
             let mut requirements = self.device.get_buffer_memory_requirements(buffer);
             requirements.alignment = requirements.alignment.max(shadersan_abi::address::PAGE_BYTES.into());
             let location = match flow {

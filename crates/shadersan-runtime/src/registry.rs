@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk::Handle;
-use dashmap::DashMap;
+use dashmap::{DashMap, Entry};
 use rustc_hash::FxBuildHasher;
 
 /// Each thread remembers `1 << RECENT_BITS` of the objects that it borrowed.
@@ -38,7 +38,8 @@ pub(crate) type Lent<T> = ManuallyDrop<Arc<T>>;
 
 /// An entry is removed before the driver destroys its object, since the handle may be reused at once.
 pub(crate) struct Registry<V> {
-    map: DashMap<u64, V, FxBuildHasher>,
+    /// Each value, and how many further objects have its handle.
+    map: DashMap<u64, (V, u32), FxBuildHasher>,
     /// Changes whenever an entry goes. No two registries share a value.
     epoch: AtomicU64,
 }
@@ -55,16 +56,26 @@ impl<V> Registry<V> {
     }
 
     pub(crate) fn insert(&self, handle: impl Handle, value: V) {
-        self.retire(self.map.insert(handle.as_raw(), value));
+        self.retire(self.map.insert(handle.as_raw(), (value, 0)).map(|(value, _)| value));
+    }
+
+    /// For an object that was just created. A driver may give equal objects one handle, which stays until each of them
+    /// has been removed.
+    pub(crate) fn add(&self, handle: impl Handle, value: V) {
+        match self.map.entry(handle.as_raw()) {
+            Entry::Occupied(mut known) => _ = self.retire(Some(known.insert((value, known.get().1 + 1)).0)),
+            Entry::Vacant(new) => _ = new.insert((value, 0)),
+        }
     }
 
     /// `read` must not change this registry.
     pub(crate) fn with<T>(&self, handle: impl Handle, read: impl FnOnce(&V) -> T) -> Option<T> {
-        self.map.get(&handle.as_raw()).map(|entry| read(&entry))
+        self.map.get(&handle.as_raw()).map(|entry| read(&entry.0))
     }
 
     pub(crate) fn remove(&self, handle: impl Handle) -> Option<V> {
-        self.retire(self.map.remove(&handle.as_raw()).map(|(_, value)| value))
+        let is_last = |_: &u64, (_, others): &mut (V, u32)| std::mem::replace(others, others.saturating_sub(1)) == 0;
+        self.retire(self.map.remove_if_mut(&handle.as_raw(), is_last).map(|(_, (value, _))| value))
     }
 }
 
@@ -77,11 +88,11 @@ impl<V: Clone> Registry<V> {
     where
         V: Default,
     {
-        self.map.entry(handle.as_raw()).or_default().clone()
+        self.map.entry(handle.as_raw()).or_default().0.clone()
     }
 
     pub(crate) fn values(&self) -> Vec<V> {
-        self.map.iter().map(|entry| entry.clone()).collect()
+        self.map.iter().map(|entry| entry.0.clone()).collect()
     }
 }
 
@@ -121,7 +132,7 @@ impl<T> Registry<Arc<T>> {
 
     #[inline(never)]
     fn search(&self, handle: u64, epoch: u64) -> Option<Recent> {
-        Some(Recent { epoch, handle, object: Arc::as_ptr(&*self.map.get(&handle)?).cast() })
+        Some(Recent { epoch, handle, object: Arc::as_ptr(&self.map.get(&handle)?.0).cast() })
     }
 }
 
@@ -130,6 +141,14 @@ mod tests {
     use ash::vk;
 
     use super::*;
+
+    #[test]
+    fn a_handle_of_two_objects_stays_until_both_are_gone() {
+        let (registry, handle) = (Registry::default(), vk::Pipeline::from_raw(7));
+        (0..2).for_each(|_| registry.add(handle, 1));
+        assert_eq!((registry.remove(handle), registry.get(handle)), (None, Some(1)));
+        assert_eq!((registry.remove(handle), registry.get(handle)), (Some(1), None));
+    }
 
     #[test]
     fn a_reused_handle_gives_the_new_object() {

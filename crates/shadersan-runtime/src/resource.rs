@@ -1,6 +1,6 @@
 //! The objects that descriptors and addresses lead to, and what ends with each.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use ash::vk::{self, Handle};
@@ -49,8 +49,6 @@ pub(crate) struct Resource {
     pub address: OnceLock<u64>,
     /// What became of it, once it may no longer be used.
     pub fate: OnceLock<String>,
-    /// A driver may give equal objects one handle. This counts the others.
-    twins: AtomicU32,
     links: Mutex<Links>,
 }
 
@@ -168,29 +166,24 @@ impl Resources {
     }
 
     pub(crate) fn add<H: Handle + Copy>(&self, handle: H, traits: Traits) -> Option<Arc<Resource>> {
-        if let Some(twin) = self.get(handle).filter(|twin| twin.is_alive()) {
-            twin.twins.fetch_add(1, Ordering::Relaxed);
-            return Some(twin);
-        }
-        let (noun, (name, address, fate, twins, links)) = (TYPES[position(H::TYPE)?].1, Default::default());
-        let resource = Arc::new(Resource { traits, handle: handle.as_raw(), noun, name, address, fate, twins, links });
-        self.of_type(H::TYPE)?.insert(handle, Arc::clone(&resource));
+        let at = position(H::TYPE)?;
+        let resource = self.get(handle).filter(|equal| equal.is_alive()).unwrap_or_else(|| {
+            let (name, address, fate, links) = Default::default();
+            Arc::new(Resource { traits, handle: handle.as_raw(), noun: TYPES[at].1, name, address, fate, links })
+        });
+        self.by_type[at].add(handle, Arc::clone(&resource));
         Some(resource)
     }
 
     /// Tells `ended` of the resource and of all that depended on it.
-    pub(crate) fn destroy<H: Handle + Copy>(&self, handle: H, mut ended: impl FnMut(&Arc<Resource>)) -> Option<()> {
-        let resource = self.get(handle)?;
-        if resource.twins.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |twins| twins.checked_sub(1)).is_err() {
-            self.of_type(H::TYPE)?.remove(handle);
-            let verb = if H::TYPE == vk::ObjectType::DEVICE_MEMORY { "freed" } else { "destroyed" };
-            let mut was_held = false;
-            resource.end(&format!("{} was {verb}", resource.describe()), true, &mut |resource| {
-                was_held |= Arc::strong_count(resource) > 1;
-                ended(resource);
-            });
-            self.losses.fetch_add(was_held.into(), Ordering::Release);
-        }
-        Some(())
+    pub(crate) fn destroy<H: Handle>(&self, handle: H, mut ended: impl FnMut(&Arc<Resource>)) {
+        let Some(resource) = self.of_type(H::TYPE).and_then(|all| all.remove(handle)) else { return };
+        let verb = if H::TYPE == vk::ObjectType::DEVICE_MEMORY { "freed" } else { "destroyed" };
+        let mut was_held = false;
+        resource.end(&format!("{} was {verb}", resource.describe()), true, &mut |resource| {
+            was_held |= Arc::strong_count(resource) > 1;
+            ended(resource);
+        });
+        self.losses.fetch_add(was_held.into(), Ordering::Release);
     }
 }

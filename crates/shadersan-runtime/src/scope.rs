@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -25,7 +26,8 @@ pub fn on_finding(listener: impl Fn(&Finding) + Send + Sync + 'static) {
 /// The caller must hold no lock.
 pub(crate) fn tell_listeners(finding: &Finding) {
     let listeners = LISTENERS.read().clone();
-    listeners.iter().for_each(|listener| listener(finding));
+    // The panic hook has shown a listener's panic, which is no reason for the wait to fail.
+    listeners.iter().for_each(|listener| _ = catch_unwind(AssertUnwindSafe(|| listener(finding))));
 }
 
 #[derive(Default)]

@@ -2,8 +2,8 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use shadersan_report::Settings;
 use shadersan_report::file::Mistake;
-pub use shadersan_report::{LAYER_NAME, Settings};
 
 /// A mistake in them is no reason to stop the program, so the defaults stand in.
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {

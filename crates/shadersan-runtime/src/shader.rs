@@ -12,9 +12,9 @@ use shadersan_instrument::{
     Specialization, Stage, Tally, instrument_module,
 };
 
+use crate::abilities::Abilities;
 use crate::chain::{array, find};
 use crate::checker::Checker;
-use crate::features::Abilities;
 use crate::heap::{self, HeapBinding};
 use crate::program::{Program, Shader};
 use crate::report::{Candidate, Finding, sink};
@@ -250,13 +250,15 @@ impl Attempt {
             notices.push(Finding { kind: Some(kind.into()), ..Finding::notice(message.to_owned()) });
         }
         notices.retain(|_| self.is_selected);
-        notices.iter().for_each(|notice| checker.report(notice.clone().into()));
-        if self.is_selected {
-            sink::count(|stats| {
+        checker.report(|found| notices.iter().for_each(|notice| found.record(Some(notice.clone().into()))));
+        sink::count(|stats| {
+            if self.is_selected {
                 stats.modules += 1;
                 stats.sites += tally;
-            });
-        }
+            } else {
+                stats.skipped += 1;
+            }
+        });
 
         let table = table.filter(|it| self.obstacle.is_none() && (it.context_offset.is_some() || !it.needs.is_empty()));
         let numbers = table.iter().flat_map(|table| &table.bindings).map(|entry| entry.slot.set);

@@ -23,5 +23,5 @@ pub use shadersan_instrument::{
     Options, Place, ReadError, Robustness, Severity, Site, SiteTable, Slot, Specialization, Stage, TableEntry, Tally,
     Unchecked, Witness, instrument, record_slot,
 };
-pub use shadersan_runtime::report::{Finding, render};
+pub use shadersan_report::{Finding, render};
 pub use wrapper::{findings, wrap, wrap_for_tests};

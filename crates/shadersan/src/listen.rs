@@ -7,8 +7,8 @@ use crate::{Finding, Severity, render};
 
 /// Calls `listener` with the first finding of each site from now on. They still go to stderr too.
 ///
-/// It is called on the thread that waited for the work, from inside that wait, with no lock of shadersan's held. It
-/// must not panic. Wherever [`wrap`](crate::wrap) leaves the entry as it is, it is never called.
+/// It is called on the thread that waited for the work, from inside that wait, with no lock of shadersan's held. A
+/// panic in it goes no further. Wherever [`wrap`](crate::wrap) leaves the entry as it is, it is never called.
 #[inline]
 pub fn on_finding(listener: impl Fn(&Finding) + Send + Sync + 'static) {
     if IS_ACTIVE {

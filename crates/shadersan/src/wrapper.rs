@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
 use ash::vk;
-use shadersan_runtime::{LAYER_NAME, door, proc_addr};
+use shadersan_report::LAYER_NAME;
+use shadersan_runtime::{door, proc_addr};
 
 use crate::Finding;
 

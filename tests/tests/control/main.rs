@@ -3,6 +3,8 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "they are Vulkan calls, which the validation layer checks")]
 
 mod baseline;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod layer;
 mod lines;
 mod selection;

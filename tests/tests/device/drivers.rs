@@ -1,58 +1,14 @@
-//! Drivers that are weaker or less kind than the one at hand. Functions of ours stand in for some of its commands,
-//! beneath the wrapper.
+//! Drivers that are weaker or less kind than the one at hand.
 
-use std::ffi::{CStr, c_char};
-use std::mem::transmute_copy;
+use std::ffi::c_char;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
 
 use shadersan_tests::vk::Handle;
-use shadersan_tests::{Gpu, Needs, Run, Shader, ash, skip, vk};
+use shadersan_tests::{Shader, ash, vk};
 
 use crate::fixtures::{OVERRUN, Poke, hand_over, handed_over};
-
-static LOADER: OnceLock<ash::Entry> = OnceLock::new();
-static INSTANCE: AtomicU64 = AtomicU64::new(0);
-static STAND_INS: OnceLock<Vec<(&CStr, usize)>> = OnceLock::new();
-
-fn real<F>(name: &CStr) -> F {
-    let instance = vk::Instance::from_raw(INSTANCE.load(Relaxed));
-    unsafe { transmute_copy(&LOADER.get().unwrap().get_instance_proc_addr(instance, name.as_ptr())) }
-}
-
-fn stand_in(name: *const c_char) -> vk::PFN_vkVoidFunction {
-    let (_, function) = STAND_INS.get()?.iter().find(|it| it.0 == unsafe { CStr::from_ptr(name) })?;
-    unsafe { transmute_copy(function) }
-}
-
-extern "system" fn instance_proc_addr(instance: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
-    INSTANCE.store(instance.as_raw(), Relaxed);
-    stand_in(name).or_else(|| real(unsafe { CStr::from_ptr(name) }))
-}
-
-extern "system" fn device_proc_addr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
-    stand_in(name).or_else(|| unsafe { real::<vk::PFN_vkGetDeviceProcAddr>(c"vkGetDeviceProcAddr")(device, name) })
-}
-
-/// Runs `program` on a device that has these stand-ins. It sees its own findings through [`found`].
-fn with(stand_ins: &[(&'static CStr, *const ())], program: impl FnOnce(&Gpu)) -> Option<shadersan_tests::Report> {
-    let report = Run::new().bare().report(|| {
-        LOADER.get_or_init(|| unsafe { ash::Entry::load() }.unwrap_or_else(|_| skip("there is no Vulkan loader")));
-        let own = [(c"vkGetDeviceProcAddr", device_proc_addr as *const ())];
-        STAND_INS.get_or_init(|| stand_ins.iter().chain(&own).map(|&(name, it)| (name, it as usize)).collect());
-        let entry = unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: instance_proc_addr }) };
-        program(&Needs::vulkan(3).entry(shadersan::wrap(entry)).gpu());
-    });
-    report.inspect(|report| report.assert_finished())
-}
-
-/// Asserts that the messages of the findings hold these parts, in order.
-#[track_caller]
-fn found(parts: &[&str]) {
-    let messages: Vec<_> = shadersan::findings().into_iter().map(|finding| finding.message).collect();
-    let is_same = messages.len() == parts.len() && messages.iter().zip(parts).all(|(it, part)| it.contains(part));
-    assert!(is_same, "{messages:#?}");
-}
+use crate::stand_in::{found, real, with};
 
 fn create_real_pipelines(
     device: vk::Device,
@@ -61,29 +17,6 @@ fn create_real_pipelines(
 ) -> vk::Result {
     let create: vk::PFN_vkCreateComputePipelines = real(c"vkCreateComputePipelines");
     unsafe { create(device, vk::PipelineCache::null(), 1, info, std::ptr::null(), out) }
-}
-
-#[test]
-fn findings_survive_the_loss_of_the_device() {
-    extern "system" fn lose(
-        device: vk::Device,
-        count: u32,
-        fences: &vk::Fence,
-        all: vk::Bool32,
-        timeout: u64,
-    ) -> vk::Result {
-        unsafe { real::<vk::PFN_vkWaitForFences>(c"vkWaitForFences")(device, count, fences, all, timeout) }
-            .result()
-            .unwrap();
-        vk::Result::ERROR_DEVICE_LOST
-    }
-    with(&[(c"vkWaitForFences", lose as _)], |gpu| {
-        let (poke, fence) = (Poke::new(gpu), gpu.fence());
-        let commands = gpu.record(|commands| poke.record(commands, &[4]));
-        gpu.submit(&[commands.handle], *fence);
-        assert_eq!(unsafe { gpu.wait_for_fences(&[*fence], true, u64::MAX) }, Err(vk::Result::ERROR_DEVICE_LOST));
-        found(&["`data[4]`"]);
-    });
 }
 
 #[test]
@@ -278,5 +211,56 @@ fn work_on_another_queue_is_read_once_a_semaphore_says_that_it_is_done() {
             .unwrap();
         gpu.wait(*fence);
         found(&["`data[4]`"]);
+    });
+}
+
+#[test]
+fn our_buffers_are_shared_by_all_queue_families() {
+    static FAMILIES: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+    extern "system" fn one_family(
+        physical: vk::PhysicalDevice,
+        info: &vk::DeviceCreateInfo<'_>,
+        _: usize,
+        out: &mut vk::Device,
+    ) -> vk::Result {
+        let info = vk::DeviceCreateInfo { queue_create_info_count: 1, ..*info };
+        unsafe { real::<vk::PFN_vkCreateDevice>(c"vkCreateDevice")(physical, &info, std::ptr::null(), out) }
+    }
+    extern "system" fn watch(_: vk::Device, info: &vk::BufferCreateInfo<'_>) -> vk::Result {
+        if info.sharing_mode == vk::SharingMode::CONCURRENT {
+            let families = unsafe {
+                std::slice::from_raw_parts(info.p_queue_family_indices, info.queue_family_index_count as usize)
+            };
+            *FAMILIES.lock().unwrap() = families.to_vec();
+        }
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY
+    }
+    with(&[(c"vkCreateDevice", one_family as _), (c"vkCreateBuffer", watch as _)], |gpu| unsafe {
+        let queues = [0, 2]
+            .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let device = gpu.instance.create_device(gpu.physical, &info, None).unwrap();
+        let layouts = [device.create_descriptor_set_layout(&Default::default(), None).unwrap()];
+        // The set's table is allocated first, so the driver never sees that there is no pool.
+        let sets = device.allocate_descriptor_sets(&vk::DescriptorSetAllocateInfo::default().set_layouts(&layouts));
+        assert_eq!(sets, Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY));
+        assert_eq!(*FAMILIES.lock().unwrap(), [0, 2]);
+        device.destroy_descriptor_set_layout(layouts[0], None);
+        device.destroy_device(None);
+    });
+}
+
+#[test]
+fn a_library_that_names_no_part_has_no_state() {
+    extern "system" fn decline() -> vk::Result {
+        vk::Result::PIPELINE_COMPILE_REQUIRED
+    }
+    with(&[(c"vkCreateGraphicsPipelines", decline as _)], |gpu| {
+        let info =
+            vk::GraphicsPipelineCreateInfo { stage_count: 1, p_stages: std::ptr::dangling(), ..Default::default() };
+        let (info, mut out) = (info.flags(vk::PipelineCreateFlags::LIBRARY_KHR), vk::Pipeline::null());
+        let create = gpu.fp_v1_0().create_graphics_pipelines;
+        let result = unsafe { create(gpu.handle(), vk::PipelineCache::null(), 1, &info, std::ptr::null(), &mut out) };
+        assert_eq!(result, vk::Result::PIPELINE_COMPILE_REQUIRED);
     });
 }

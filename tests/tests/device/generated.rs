@@ -65,18 +65,28 @@ fn preprocess_buffer(gpu: &Gpu, size: u64) -> shadersan_tests::Buffer<'_> {
     )
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Plain,
+    Preprocessed,
+    /// The layout of the commands describes the pipeline layout in its chain.
+    ChainedLayout,
+}
+
 /// Each sequence picks one of `shaders`, pushes an index and dispatches. One shader needs no execution set.
-fn generate(shaders: &[Shader], sequences: &[(u32, u32)], is_preprocessed: bool) {
+fn generate(shaders: &[Shader], sequences: &[(u32, u32)], way: Way) {
+    let (is_preprocessed, is_chained) = (way == Way::Preprocessed, way == Way::ChainedLayout);
     let gpu = crate::pipelines::maintenance5()
         .extension(c"VK_EXT_device_generated_commands")
-        .features(GeneratedFeatures { commands: vk::TRUE, ..Default::default() })
+        .features(GeneratedFeatures { commands: vk::TRUE, dynamic_layout: is_chained.into(), ..Default::default() })
         .features(vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true))
         .gpu();
     let data = gpu.buffer(&[0_u32; 8]);
     let set = gpu.set(&[data.storage().range(0, 16)]);
     let range = [vk::PushConstantRange { stage_flags: STAGE, offset: 0, size: 4 }];
-    let layout = gpu
-        .layout_from(&vk::PipelineLayoutCreateInfo::default().set_layouts(&[*set.layout]).push_constant_ranges(&range));
+    let sets = [*set.layout];
+    let described = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&range);
+    let layout = gpu.layout_from(&described);
     let pipeline = |shader| {
         let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default()
             .flags(vk::PipelineCreateFlags2KHR::from_raw(INDIRECT_BINDABLE));
@@ -98,7 +108,8 @@ fn generate(shaders: &[Shader], sequences: &[(u32, u32)], is_preprocessed: bool)
         flags: is_preprocessed.into(),
         stages: STAGE,
         stride: 20,
-        layout: *layout,
+        next: if is_chained { std::ptr::from_ref(&described) as usize } else { 0 },
+        layout: if is_chained { vk::PipelineLayout::null() } else { *layout },
         count: tokens.len() as u32,
         tokens: tokens.as_ptr(),
         ..Default::default()
@@ -150,10 +161,10 @@ fn generate(shaders: &[Shader], sequences: &[(u32, u32)], is_preprocessed: bool)
 }
 
 #[test]
-fn one_pipeline_with_and_without_preprocessing() {
-    for is_preprocessed in [false, true] {
+fn one_pipeline_in_each_way() {
+    for way in [Way::Plain, Way::Preprocessed, Way::ChainedLayout] {
         finds("index=4 count=2 command=vkCmdExecuteGeneratedCommandsEXT", || {
-            generate(&[Poke::shader()], &[(0, 4), (0, 3), (0, 4)], is_preprocessed);
+            generate(&[Poke::shader()], &[(0, 4), (0, 3), (0, 4)], way);
         });
     }
 }
@@ -167,7 +178,7 @@ fn each_pipeline_of_an_execution_set_reports_for_itself() {
             data[index + 1] = 1; // error buffer-bounds index=8 count=2
         }";
     let report = Run::new().check(|| {
-        generate(&[Poke::shader(), Shader::inline("other.comp", text)], &[(1, 7), (0, 3), (0, 4), (1, 7)], false);
+        generate(&[Poke::shader(), Shader::inline("other.comp", text)], &[(1, 7), (0, 3), (0, 4), (1, 7)], Way::Plain);
     });
     report.inspect(|report| _ = report.finding("file=poke.comp index=4 count=1"));
 }

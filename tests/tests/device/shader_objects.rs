@@ -162,3 +162,24 @@ fn depth_tests_are_early_while_alpha_to_coverage_is_off() {
         }
     });
 }
+
+#[test]
+fn a_shader_with_a_twin_is_counted_once() {
+    let report = Run::new().arg("--skip=stage:fragment").check(|| _ = near_then_far(&[10, 20], [false; 2]));
+    report.inspect(|report| assert_eq!((report.stat("modules"), report.stat("skipped")), (2, 2), "{report}"));
+}
+
+#[test]
+fn the_first_null_handle_is_that_of_the_refused_binary() {
+    Run::new().check(|| {
+        let ((gpu, objects), source) = (device(), Poke::shader().define("CLEAN"));
+        let data = gpu.buffer(&[0_u32]);
+        let set = gpu.set(&[data.storage()]);
+        let info = describe(vk::ShaderStageFlags::COMPUTE, source.words(), &set.layout);
+        let (infos, mut out) = ([info, info.code_type(vk::ShaderCodeTypeEXT::BINARY)], [vk::ShaderEXT::null(); 2]);
+        let create = objects.fp().create_shaders_ext;
+        let result = unsafe { create(gpu.handle(), 2, infos.as_ptr(), std::ptr::null(), out.as_mut_ptr()) };
+        let is_null = out.map(|shader| *own(&objects, shader) == vk::ShaderEXT::null());
+        assert_eq!((result, is_null), (vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT, [false, true]));
+    });
+}

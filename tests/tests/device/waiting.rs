@@ -34,7 +34,7 @@ fn is_read_by(wait: impl Fn(&Gpu, vk::CommandBuffer)) {
     assert_eq!(report.status, Some(128 + libc::SIGKILL), "{report}");
 }
 
-fn timeline(gpu: &Gpu) -> Owned<'_, vk::Semaphore> {
+pub(crate) fn timeline(gpu: &Gpu) -> Owned<'_, vk::Semaphore> {
     let mut ty = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let semaphore = unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut ty), None) };
     gpu.own(semaphore.unwrap(), ash::Device::destroy_semaphore)
@@ -220,4 +220,66 @@ fn frames_in_flight_are_each_counted_once() {
         }
         unsafe { gpu.device_wait_idle() }.unwrap();
     });
+}
+
+#[test]
+fn a_wait_that_another_thread_has_covered_returns_with_all_findings() {
+    static STEPS: std::sync::Barrier = std::sync::Barrier::new(2);
+    let report = Run::new().bare().report(|| {
+        let (gpu, scope) = (crate::doors::wrapped().gpu(), shadersan_test::Scope::enter());
+        let (pokes, fence) = ([Poke::new(&gpu), Poke::of(&gpu, &Poke::shader().define("CLEAN"))], gpu.fence());
+        let commands = gpu.record(|commands| pokes.iter().for_each(|poke| poke.record(commands, &[4])));
+        let first = std::sync::Once::new();
+        shadersan::on_finding(move |_| first.call_once(|| _ = [STEPS.wait(), STEPS.wait()]));
+        gpu.submit(&[commands.handle], *fence);
+        let faults: Option<u64> = std::thread::scope(|threads| {
+            threads.spawn(|| gpu.wait(*fence));
+            STEPS.wait();
+            gpu.wait(*fence);
+            let report = scope.report();
+            STEPS.wait();
+            report.findings().iter().map(|finding| finding.fault.count).sum()
+        });
+        assert_eq!(faults, Some(2));
+    });
+    report.inspect(|report| report.assert_finished());
+}
+
+#[test]
+fn a_listener_that_panics_does_not_fail_the_wait() {
+    let report = Run::new().bare().report(|| {
+        shadersan::on_finding(|_| panic!("a careless listener"));
+        Poke::new(&crate::doors::wrapped().gpu()).overrun();
+        assert_eq!(shadersan::findings().len(), 1);
+    });
+    let Some(report) = report else { return };
+    report.assert_finished();
+    assert!(report.stderr.contains("a careless listener"), "{report}");
+}
+
+#[test]
+fn a_fork_that_exits_leaves_the_records_to_its_parent() {
+    extern "C" fn quit() {
+        unsafe { libc::_exit(0) }
+    }
+    let report = Run::new().bare().unvalidated().report(|| unsafe {
+        // This handler runs after shadersan's, and keeps the fork from the driver's, which wait for its threads.
+        let _plain = Gpu::new();
+        libc::atexit(quit);
+        let gpu = crate::doors::wrapped().gpu();
+        let (poke, fence) = (Poke::new(&gpu), gpu.fence());
+        let commands = gpu.record(|commands| poke.record(commands, &[4, 3]));
+        gpu.submit(&[commands.handle], *fence);
+        while poke.data.read::<u32>()[3] == 0 {
+            std::thread::yield_now();
+        }
+        match libc::fork() {
+            0 => libc::exit(0),
+            child => libc::waitpid(child, std::ptr::null_mut(), 0),
+        };
+        gpu.wait(*fence);
+    });
+    let Some(report) = report else { return };
+    report.assert_finished();
+    assert_eq!(report.stderr.matches("error[buffer-bounds]").count(), 1, "{report}");
 }

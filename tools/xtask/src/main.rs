@@ -1,5 +1,7 @@
 //! Generates the runtime's Vulkan tables: `cargo run -p xtask -- PATH/TO/vk.xml`.
 
+#![forbid(unsafe_code)]
+
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
@@ -8,7 +10,8 @@ use anyhow::{Context, Result, bail};
 use roxmltree::{Document, Node};
 
 /// The structures whose `pNext` chains the runtime copies.
-const COPIED_CHAINS: [&str; 2] = ["VkDeviceCreateInfo", "VkPipelineShaderStageCreateInfo"];
+const COPIED_CHAINS: [&str; 3] =
+    ["VkDeviceCreateInfo", "VkIndirectCommandsLayoutCreateInfoEXT", "VkPipelineShaderStageCreateInfo"];
 
 fn main() -> Result<()> {
     let path = std::env::args().nth(1).context("usage: xtask PATH/TO/vk.xml")?;
@@ -109,8 +112,7 @@ impl<'a> Registry<'a> {
                 rows.insert(tag, (self.type_layout(name)?.0, name));
             }
         }
-        let mut out =
-            format!("//! The sizes of the structures that may extend a device or a shader stage.\n{notice}\n");
+        let mut out = format!("//! The sizes of the structures that may stand in a chain that is copied.\n{notice}\n");
         out += "/// Each `VkStructureType` in order, with its size in bytes on a 64-bit target.\n#[rustfmt::skip]\n";
         out += "pub(crate) static SIZES: &[(i32, usize)] = &[\n";
         for (tag, (size, name)) in rows {

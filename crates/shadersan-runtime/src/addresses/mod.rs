@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use self::tree::Tree;
 use crate::checker::Checker;
-use crate::report::{Finding, sink};
+use crate::report::{self, Finding};
 use crate::resource::Resource;
 
 /// How many ended buffers are remembered. An address in an older one is reported as lying in no buffer.
@@ -116,14 +116,13 @@ impl Addresses {
     fn change(&self, checker: &Checker, range: Range<u64>, edit: impl FnMut(&mut SmallVec<[Placed; 1]>)) {
         let Contents { segments, tree, .. } = &mut *self.contents.write();
         edit_segments(segments, &range, edit);
-        match tree.as_mut().map(|tree| tree.update(&checker.memory, segments, range)) {
-            Some(Ok(retired)) => checker.submissions.keep_while_running(retired),
-            Some(Err(error)) => {
-                let message = format!("device addresses are no longer checked: their map cannot grow ({error})");
-                sink::report(Finding::notice(message));
-                tree.iter_mut().for_each(Tree::allow_all);
-            }
-            None => {}
+        let Some(tree) = tree else { return };
+        let (retired, result) = tree.update(&checker.memory, segments, range);
+        checker.submissions.keep_while_running(retired);
+        if let Err(error) = result {
+            let message = format!("device addresses are no longer checked: their map cannot grow ({error})");
+            report::note(Finding::notice(message));
+            tree.allow_all();
         }
     }
 

@@ -171,11 +171,11 @@ impl<B> Roots<B> {
         store: &S,
         segments: &Segments,
         changed: Range<u64>,
-    ) -> VkResult<Vec<Cell<B>>> {
+    ) -> (Vec<Cell<B>>, VkResult<()>) {
         let mut update =
             Update { store, segments, empty: &self.empty, leaves: Default::default(), retired: Vec::new() };
-        update.children(&mut self.root, &(0..=u64::MAX), &(changed.start..=changed.end - 1))?;
-        Ok(update.retired)
+        let result = update.children(&mut self.root, &(0..=u64::MAX), &(changed.start..=changed.end - 1));
+        (update.retired, result)
     }
 }
 
@@ -204,14 +204,14 @@ impl Tree {
         self.map.address()
     }
 
-    /// Follows a change of the segments inside a range. Gives what running shaders may still read.
+    /// Follows a change of the segments inside a range. Gives what running shaders may still read, even if it fails.
     pub(super) fn update(
         &mut self,
         memory: &Memory,
         segments: &Segments,
         changed: Range<u64>,
-    ) -> VkResult<Vec<Cell<Block>>> {
-        if self.everything.1 { Ok(Vec::new()) } else { self.roots.update(memory, segments, changed) }
+    ) -> (Vec<Cell<Block>>, VkResult<()>) {
+        if self.everything.1 { (Vec::new(), Ok(())) } else { self.roots.update(memory, segments, changed) }
     }
 
     /// For when an update has failed: a tree that lacks a buffer would accuse correct shaders.
@@ -282,12 +282,12 @@ mod tests {
                 let buffer = resources.add(vk::Buffer::from_raw(number), Traits::default()).unwrap();
                 let placed = Placed { buffer, range: range.clone(), binding: Default::default() };
                 edit_segments(&mut segments, &range, |holders| holders.push(placed.clone()));
-                roots.update(&store, &segments, range).unwrap();
+                roots.update(&store, &segments, range).1.unwrap();
                 live.push(placed);
                 if let Some(victim) = victim.filter(|victim| victim % 3 > 0) {
                     let gone = live.remove(victim / 3 % live.len());
                     edit_segments(&mut segments, &gone.range, |holders| holders.retain(|it| *it != gone));
-                    roots.update(&store, &segments, gone.range).unwrap();
+                    roots.update(&store, &segments, gone.range).1.unwrap();
                 }
                 for &address in &probes {
                     let holders: Vec<_> = live.iter().filter(|it| it.range.contains(&address)).cloned().collect();

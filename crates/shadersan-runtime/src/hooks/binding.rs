@@ -18,11 +18,13 @@ impl Checker {
         point: vk::PipelineBindPoint,
         pipeline: vk::Pipeline,
     ) {
-        if let Some(point) = BindPoint::of(point) {
-            self.record(commands, |recording| recording.bind_pipeline(self, point, pipeline));
-        }
         // SAFETY: the program's arguments.
-        unsafe { next(commands, point, pipeline) }
+        unsafe {
+            if let Some(point) = BindPoint::of(point) {
+                self.record(commands, |recording| recording.bind_pipeline(self, point, pipeline));
+            }
+            next(commands, point, pipeline);
+        }
     }
 
     pub(super) unsafe fn bind_sets(
@@ -66,7 +68,7 @@ impl Checker {
         }
     }
 
-    fn push_descriptors(
+    unsafe fn push_descriptors(
         &self,
         commands: vk::CommandBuffer,
         points: impl IntoIterator<Item = BindPoint>,
@@ -77,7 +79,8 @@ impl Checker {
             return;
         };
         for point in points {
-            self.try_record(commands, |recording| recording.push_set(self, point, (set, &layout), &update));
+            // SAFETY: the program's command buffer.
+            unsafe { self.try_record(commands, |recording| recording.push_set(self, point, (set, &layout), &update)) };
         }
     }
 
@@ -124,10 +127,9 @@ impl Checker {
         set: (vk::PipelineLayout, u32),
         data: *const c_void,
     ) {
-        self.templates.with(template, |template| {
-            // SAFETY: the caller's promise.
-            let update =
-                |set: &DescriptorSet| unsafe { set.apply_entries(&template.entries, data.cast(), &self.resources) };
+        // SAFETY: the program's command buffer, and the caller's promise.
+        self.templates.with(template, |template| unsafe {
+            let update = |set: &DescriptorSet| set.apply_entries(&template.entries, data.cast(), &self.resources);
             self.push_descriptors(commands, BindPoint::of(template.bind_point), set, update);
         });
     }

@@ -13,20 +13,28 @@ use crate::recording::{BindPoint, CommandBuffer, Recording};
 
 impl Checker {
     /// Changes a recording, and says whether that worked. If not, the error is kept for `vkEndCommandBuffer`.
-    pub(super) fn try_record(
+    ///
+    /// # Safety
+    /// As for [`Self::record`].
+    pub(super) unsafe fn try_record(
         &self,
         commands: vk::CommandBuffer,
         change: impl FnOnce(&mut Recording) -> VkResult<()>,
     ) -> bool {
         let mut works = true;
-        self.record(commands, |recording| {
-            works = change(recording).map_err(|error| recording.failure = Some(error)).is_ok();
-        });
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.record(commands, |recording| {
+                works = change(recording).map_err(|error| recording.failure = Some(error)).is_ok();
+            });
+        }
         works
     }
 
-    pub(super) fn record(&self, commands: vk::CommandBuffer, change: impl FnOnce(&mut Recording)) {
-        // SAFETY: hooks call this with the command buffer that they were given.
+    /// # Safety
+    /// `commands` is an argument of the running command, so no other thread frees it meanwhile.
+    pub(super) unsafe fn record(&self, commands: vk::CommandBuffer, change: impl FnOnce(&mut Recording)) {
+        // SAFETY: the caller's promise.
         if let Some(commands) = unsafe { self.command_buffers.borrow(commands) } {
             change(&mut commands.recording.lock());
         }
@@ -40,12 +48,11 @@ impl Checker {
         name: &'static str,
     ) -> bool {
         // SAFETY: the program's command buffer.
-        self.try_record(commands, |recording| unsafe { recording.launch(self, commands, point, name) })
+        unsafe { self.try_record(commands, |recording| recording.launch(self, commands, point, name)) }
     }
 
     fn reset(&self, commands: vk::CommandBuffer) {
-        let found = self.command_buffers.with(commands, |commands| commands.reset(self));
-        found.into_iter().flatten().for_each(|it| self.report(it));
+        self.report(|found| self.command_buffers.with(commands, |commands| commands.reset(self, found)));
     }
 
     fn forget(&self, commands: vk::CommandBuffer) {
@@ -226,8 +233,10 @@ impl Checker {
     }
 
     pub(super) unsafe fn end_label(&self, next: vk::PFN_vkCmdEndDebugUtilsLabelEXT, commands: vk::CommandBuffer) {
-        self.record(commands, Recording::end_label);
         // SAFETY: the program's argument.
-        unsafe { next(commands) }
+        unsafe {
+            self.record(commands, Recording::end_label);
+            next(commands);
+        }
     }
 }

@@ -9,7 +9,7 @@ use ash::vk;
 use super::Callbacks;
 use super::object::remember;
 use crate::chain::{array, find};
-use crate::checker::{Checker, push_range};
+use crate::checker::Checker;
 use crate::tables::{DescriptorSet, PipelineLayout, SetLayout, Template};
 
 impl Checker {
@@ -61,19 +61,21 @@ impl Checker {
     ) -> vk::Result {
         // SAFETY: the program's arguments, with a range that covers its own.
         unsafe {
-            let (info, widened) = (&*info, [push_range(&self.abilities)]);
-            remember(
-                next(device, &info.push_constant_ranges(&widened), callbacks, out),
-                out,
-                &self.pipeline_layouts,
-                || {
-                    let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
-                    let layout = self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges);
-                    let has_twin = self.abilities.data_graphs && ranges.is_empty();
-                    let twin = has_twin.then(|| self.device.create_pipeline_layout(info, None).ok()).flatten();
-                    Arc::new(PipelineLayout { twin, ..layout })
-                },
-            )
+            let (info, widened) = (&*info, [self.abilities.push_range()]);
+            let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
+            let has_twin = self.abilities.data_graphs && ranges.is_empty();
+            let twin = match has_twin.then(|| self.device.create_pipeline_layout(info, None)).transpose() {
+                Ok(twin) => twin,
+                Err(error) => return error,
+            };
+            let result = next(device, &info.push_constant_ranges(&widened), callbacks, out);
+            if let Some(twin) = twin.filter(|_| result != vk::Result::SUCCESS) {
+                self.device.destroy_pipeline_layout(twin, None);
+            }
+            remember(result, out, &self.pipeline_layouts, || {
+                let layout = self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges);
+                Arc::new(PipelineLayout { twin, ..layout })
+            })
         }
     }
 

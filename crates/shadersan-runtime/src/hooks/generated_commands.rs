@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 
 use super::Callbacks;
 use super::object::remember;
-use crate::chain::array;
-use crate::checker::{Checker, push_range};
+use crate::chain::{Chain, array};
+use crate::checker::Checker;
 use crate::dispatch::raw;
 use crate::newer::{
     GeneratedCommandsInfo, IndirectCommandsLayoutCreateInfo, IndirectExecutionSetCreateInfo,
@@ -24,7 +24,7 @@ type Destroy = unsafe extern "system" fn(vk::Device, Object, Callbacks<'_>);
 type Update = unsafe extern "system" fn(vk::Device, Object, u32, *const WriteIndirectExecutionSet);
 
 impl Checker {
-    /// A token must name all the stages of the range that it writes to.
+    /// A token must name all the stages of the range that it writes to. That of a layout in the chain is widened too.
     pub(super) unsafe fn create_commands_layout(
         &self,
         next: Create<IndirectCommandsLayoutCreateInfo>,
@@ -43,7 +43,12 @@ impl Checker {
                     token.data = range;
                 }
             }
-            let info = IndirectCommandsLayoutCreateInfo { p_tokens: tokens.as_ptr(), ..*info };
+            let (mut chain, widened) = (Chain::new((*info).p_next), [self.abilities.push_range()]);
+            if chain.find::<vk::PipelineLayoutCreateInfo>().is_some() {
+                let Ok(layout) = chain.edit::<vk::PipelineLayoutCreateInfo>() else { return vk::Result::ERROR_UNKNOWN };
+                *layout = layout.push_constant_ranges(&widened);
+            }
+            let info = IndirectCommandsLayoutCreateInfo { p_next: chain.head(), p_tokens: tokens.as_ptr(), ..*info };
             remember(next(device, &info, callbacks, out), out, &self.preprocessed, Arc::default)
         }
     }
@@ -68,7 +73,7 @@ impl Checker {
         callbacks: Callbacks<'_>,
         out: *mut Object,
     ) -> vk::Result {
-        let widened = push_range(&self.abilities);
+        let widened = self.abilities.push_range();
         // SAFETY: the program's arguments, with the range that its shaders were given. The type says what `info` is.
         unsafe {
             let (mut info, mut shaders) = (*info, None);
@@ -152,9 +157,9 @@ impl Checker {
     ) {
         // SAFETY: the program's arguments. `state` is recording.
         unsafe {
-            let mut context = None;
-            if self.try_record(state, |recording| recording.preprocess(self, state, &*info).map(|it| context = it)) {
-                self.record(commands, |recording| recording.keep(context));
+            let mut context = Ok(None);
+            self.record(state, |recording| context = recording.preprocess(self, state, &*info).map(Some));
+            if self.try_record(commands, |recording| context.map(|context| recording.keep(context))) {
                 next(commands, info, state);
             }
         }

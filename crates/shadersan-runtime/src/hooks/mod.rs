@@ -7,6 +7,7 @@
 #![allow(clippy::too_many_arguments, reason = "the parameters are Vulkan's")]
 
 mod binding;
+mod boundary;
 mod command;
 #[cfg(test)]
 mod coverage;
@@ -23,12 +24,11 @@ mod stages;
 mod vertices;
 
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ash::vk;
 
+pub(crate) use self::boundary::{Failure, contained, trampolines};
 use crate::newer::{self, Object};
-use crate::report::{Finding, sink};
 
 pub(crate) struct Hook {
     /// The command's names, those of extensions first.
@@ -40,61 +40,6 @@ pub(crate) struct Hook {
 pub(crate) fn all() -> impl Iterator<Item = &'static Hook> {
     HOOKS.iter().chain(crate::generated::actions::HOOKS)
 }
-
-/// What a command returns when it cannot be carried out.
-pub(crate) trait Failure {
-    const FAILURE: Self;
-}
-
-impl Failure for () {
-    const FAILURE: Self = ();
-}
-
-impl Failure for vk::Result {
-    const FAILURE: Self = Self::ERROR_UNKNOWN;
-}
-
-/// Keeps a panic of ours from crossing into the program.
-#[inline]
-pub(crate) fn contained<T: Failure>(hook: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(hook)).unwrap_or_else(|_| {
-        sink::report(Finding::notice("a Vulkan command failed because of a bug in shadersan".to_owned()));
-        T::FAILURE
-    })
-}
-
-/// Makes the functions of a table whose first hook is at `$base` in `Device::next`. `$body` runs for a checked device.
-macro_rules! trampolines {
-    ($base:expr; $(
-        $hook:ident [$($name:literal),+] ($first:ident: $first_type:ty $(, $parameter:ident: $type:ty)*) $(-> $result:ty)?
-        => |$checker:ident, $next:ident| $body:expr;
-    )*) => {
-        #[allow(non_camel_case_types)]
-        enum Position { $($hook),* }
-
-        pub(crate) const HOOKS: &[$crate::hooks::Hook] =
-            &[$($crate::hooks::Hook { names: &[$($name),+], function: $hook as *const () }),*];
-
-        $(#[allow(non_snake_case)]
-        unsafe extern "system" fn $hook($first: $first_type $(, $parameter: $type)*) $(-> $result)? {
-            type Next = Option<unsafe extern "system" fn($first_type $(, $type)*) $(-> $result)?>;
-            // SAFETY: the arguments are valid for this command, and `next` was loaded by one of its names.
-            $crate::hooks::contained(|| unsafe {
-                let call = |device: &$crate::dispatch::Device| {
-                    let next = device.next[$base + Position::$hook as usize];
-                    let $next = ::std::mem::transmute::<::ash::vk::PFN_vkVoidFunction, Next>(next)?;
-                    Some(match &device.checker {
-                        Some($checker) => $body,
-                        None => $next($first $(, $parameter)*),
-                    })
-                };
-                let device = $crate::dispatch::Device::of($first);
-                device.and_then(call).unwrap_or($crate::hooks::Failure::FAILURE)
-            })
-        })*
-    };
-}
-pub(crate) use trampolines;
 
 /// The table of draws and dispatches. Their arguments are only passed on.
 macro_rules! actions {
@@ -316,6 +261,15 @@ hooks! {
     execute_generated_commands ["vkCmdExecuteGeneratedCommandsEXT"]
         (commands: vk::CommandBuffer, is_preprocessed: vk::Bool32, info: *const newer::GeneratedCommandsInfo);
 
+    acquire_image ["vkAcquireNextImageKHR"]
+        (device: vk::Device, swapchain: vk::SwapchainKHR, timeout: u64, semaphore: vk::Semaphore, fence: vk::Fence,
+            out: *mut u32) -> vk::Result;
+    acquire_image2 ["vkAcquireNextImage2KHR"]
+        (device: vk::Device, info: *const vk::AcquireNextImageInfoKHR, out: *mut u32) -> vk::Result;
+    wait_for_present ["vkWaitForPresentKHR"]
+        (device: vk::Device, swapchain: vk::SwapchainKHR, id: u64, timeout: u64) -> vk::Result;
+    bind_sparse ["vkQueueBindSparse"]
+        (queue: vk::Queue, count: u32, infos: *const vk::BindSparseInfo, fence: vk::Fence) -> vk::Result;
     queue_present ["vkQueuePresentKHR"] (queue: vk::Queue, info: *const vk::PresentInfoKHR) -> vk::Result;
     get_event_status ["vkGetEventStatus"] (device: vk::Device, event: vk::Event) -> vk::Result;
     get_query_results ["vkGetQueryPoolResults"]

@@ -20,7 +20,7 @@ pub(super) unsafe fn remember<H: Handle + Copy, V>(
 ) -> vk::Result {
     if result == vk::Result::SUCCESS {
         // SAFETY: the caller's promise.
-        registry.insert(unsafe { *out }, describe());
+        registry.add(unsafe { *out }, describe());
     }
     result
 }

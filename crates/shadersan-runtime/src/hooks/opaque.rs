@@ -145,7 +145,7 @@ impl Checker {
         }
     }
 
-    fn place_sets(
+    unsafe fn place_sets(
         &self,
         commands: vk::CommandBuffer,
         points: impl IntoIterator<Item = BindPoint>,
@@ -156,7 +156,10 @@ impl Checker {
         for point in points {
             for (number, (&buffer, &offset)) in (first..).zip(buffers.iter().zip(offsets)) {
                 if let Some(Some(set)) = layout.sets.get(number as usize) {
-                    self.try_record(commands, |it| it.bind_opaque_set(self, point, (number, set), buffer, offset));
+                    // SAFETY: the program's command buffer.
+                    unsafe {
+                        self.try_record(commands, |it| it.bind_opaque_set(self, point, (number, set), buffer, offset))
+                    };
                 }
             }
         }

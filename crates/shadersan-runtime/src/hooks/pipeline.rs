@@ -3,10 +3,10 @@
 use ash::vk;
 
 use super::Callbacks;
-use super::stages::{Request, StageInfo};
+use super::stages::{Request, StageInfo, flags};
+use crate::abilities::Abilities;
 use crate::chain::{array, find};
 use crate::checker::Checker;
-use crate::features::Abilities;
 use crate::newer::DataGraphPipelineCreateInfo;
 use crate::vertex_input::Attribute;
 
@@ -169,7 +169,8 @@ unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>, abi
         let parts = find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next).map(|library| library.flags);
         let libraries = find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
         let is_linked = libraries.is_some_and(|it| it.library_count > 0);
-        let has = |part| parts.map_or(!is_linked, |it| it.intersects(part));
+        let is_library = flags(info.p_next, info.flags) & u64::from(vk::PipelineCreateFlags::LIBRARY_KHR.as_raw()) != 0;
+        let has = |part| parts.map_or(!is_linked && !is_library, |it| it.intersects(part));
         let has_stages = has(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER);
         let stages = if has_stages { array(info.p_stages, info.stage_count) } else { &[] };
         let dynamic = info.p_dynamic_state.as_ref();

@@ -18,9 +18,8 @@ impl Checker {
         signals: impl Iterator<Item = Point>,
     ) -> Submission {
         let known = command_buffers.filter_map(|handle| self.command_buffers.get(handle));
-        let mut found = Vec::new();
-        let command_buffers = known.filter_map(|it| it.submitted(self, &mut found).map(|at| (it, at))).collect();
-        found.into_iter().for_each(|it| self.report(it));
+        let command_buffers =
+            self.report(|found| known.filter_map(|it| it.submitted(self, found).map(|at| (it, at))).collect());
         Submission {
             queue,
             fence: vk::Fence::null(),
@@ -44,32 +43,86 @@ impl Checker {
             self.submissions.finish(self, |earlier| earlier.fence == fence);
             batches.push(Submission { queue, fence, ..Submission::default() });
         }
+        let count = batches.len();
         self.submissions.add(self, batches);
         let result = next();
+        if !matches!(result, vk::Result::SUCCESS | vk::Result::ERROR_DEVICE_LOST) {
+            self.submissions.withdraw(self, queue, count);
+        }
+        self.after_any(result)
+    }
+
+    /// Reads all records if the device is lost, since the program may end at once.
+    fn after_any(&self, result: vk::Result) -> vk::Result {
         if result == vk::Result::ERROR_DEVICE_LOST {
             self.submissions.finish_all(self);
         }
         result
     }
 
-    /// Reads the records that a result makes final. After a loss of the device, that is all of them.
+    /// Reads the records that a result makes final.
     fn after(&self, result: vk::Result, has_finished: impl Fn(&Submission) -> bool) -> vk::Result {
-        match result {
-            vk::Result::SUCCESS => self.submissions.finish(self, has_finished),
-            vk::Result::ERROR_DEVICE_LOST => self.submissions.finish_all(self),
-            _ => {}
+        if result == vk::Result::SUCCESS {
+            self.submissions.finish(self, has_finished);
         }
-        result
+        self.after_any(result)
     }
 
     /// Reads the records so far, after a result that shows progress but not which submissions have finished.
     fn after_progress(&self, result: vk::Result) -> vk::Result {
-        match result {
-            vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR | vk::Result::EVENT_SET => self.submissions.peek(self),
-            vk::Result::ERROR_DEVICE_LOST => self.submissions.finish_all(self),
-            _ => {}
+        if matches!(result, vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR | vk::Result::EVENT_SET) {
+            self.submissions.peek(self);
         }
-        result
+        self.after_any(result)
+    }
+
+    pub(super) unsafe fn acquire_image(
+        &self,
+        next: vk::PFN_vkAcquireNextImageKHR,
+        device: vk::Device,
+        swapchain: vk::SwapchainKHR,
+        timeout: u64,
+        semaphore: vk::Semaphore,
+        fence: vk::Fence,
+        out: *mut u32,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_any(unsafe { next(device, swapchain, timeout, semaphore, fence, out) })
+    }
+
+    pub(super) unsafe fn acquire_image2(
+        &self,
+        next: vk::PFN_vkAcquireNextImage2KHR,
+        device: vk::Device,
+        info: *const vk::AcquireNextImageInfoKHR<'_>,
+        out: *mut u32,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_any(unsafe { next(device, info, out) })
+    }
+
+    pub(super) unsafe fn wait_for_present(
+        &self,
+        next: vk::PFN_vkWaitForPresentKHR,
+        device: vk::Device,
+        swapchain: vk::SwapchainKHR,
+        id: u64,
+        timeout: u64,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_any(unsafe { next(device, swapchain, id, timeout) })
+    }
+
+    pub(super) unsafe fn bind_sparse(
+        &self,
+        next: vk::PFN_vkQueueBindSparse,
+        queue: vk::Queue,
+        count: u32,
+        infos: *const vk::BindSparseInfo<'_>,
+        fence: vk::Fence,
+    ) -> vk::Result {
+        // SAFETY: the program's arguments.
+        self.after_any(unsafe { next(queue, count, infos, fence) })
     }
 
     pub(super) unsafe fn queue_present(

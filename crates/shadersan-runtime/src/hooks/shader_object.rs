@@ -13,13 +13,18 @@ use ash::vk;
 use smallvec::SmallVec;
 
 use super::Callbacks;
+use crate::abilities::Abilities;
 use crate::chain::array;
-use crate::checker::{Checker, push_range};
+use crate::checker::Checker;
 use crate::newer::{SHADER_DESCRIPTOR_HEAP, SHADER_INDIRECT_BINDABLE};
 use crate::program::Program;
 use crate::shader::{Attempt, Setting, Source, inline_name, read_module};
 
 const NO_BINARY: &[u8] = b"shadersan keeps no shader binaries, so that every run compiles the SPIR-V.";
+
+fn is_linked(info: &vk::ShaderCreateInfoEXT<'_>) -> bool {
+    info.flags.contains(vk::ShaderCreateFlagsEXT::LINK_STAGE)
+}
 
 impl Checker {
     pub(super) unsafe fn create_shaders(
@@ -31,14 +36,22 @@ impl Checker {
         callbacks: Callbacks<'_>,
         out: *mut vk::ShaderEXT,
     ) -> vk::Result {
-        let widened = [push_range(&self.abilities)];
+        let widened = [self.abilities.push_range()];
         // SAFETY: the program's arguments, with code and a range that outlive the call.
         unsafe {
             let mut infos = array(infos, count).to_vec();
-            if infos.iter().any(|info| info.code_type != vk::ShaderCodeTypeEXT::SPIRV) {
+            if let Some(binary) = infos.iter().position(|info| info.code_type != vk::ShaderCodeTypeEXT::SPIRV) {
                 out.write_bytes(0, infos.len());
-                return vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT;
+                // The first null handle tells the program which shader was refused. Linked ones fail together.
+                let splits_link = infos[binary..].iter().any(is_linked);
+                let before = infos[..binary].iter().take_while(|info| !(splits_link && is_linked(info))).count();
+                let create = || self.create_shaders(next, device, before as u32, infos.as_ptr(), callbacks, out);
+                let failure = (before > 0).then(create).filter(|&result| result != vk::Result::SUCCESS);
+                return failure.unwrap_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT);
             }
+            // A shader that reads depth would see its own write, and generated commands name the shaders that are bound.
+            let Abilities { ordered_attachments, dynamic_feedback, generates_commands, .. } = self.abilities;
+            let allows_twins = !ordered_attachments && !dynamic_feedback && !generates_commands;
             let (mut attempts, mut layouts, mut early) = (Vec::new(), Vec::new(), Vec::new());
             for info in &mut infos {
                 let layout = (!info.flags.contains(SHADER_DESCRIPTOR_HEAP)).then(|| {
@@ -62,7 +75,7 @@ impl Checker {
                     is_indirect: info.flags.contains(SHADER_INDIRECT_BINDABLE),
                 };
                 attempts.push(Attempt::new(&source, setting));
-                let may_be_early = info.stage == vk::ShaderStageFlags::FRAGMENT && !setting.is_indirect;
+                let may_be_early = info.stage == vk::ShaderStageFlags::FRAGMENT && allows_twins;
                 early.push(
                     may_be_early.then(|| Attempt::new(&source, Setting { early_fragment_tests: true, ..setting })),
                 );
@@ -89,7 +102,7 @@ impl Checker {
                     let (uses_heaps, twins) = (layout.is_none(), twin.map(|twin| [handle, twin]));
                     let program = Program { uses_heaps, twins, ..attempt.commit(self, layout.as_ref()) };
                     if program.matters() || twins.is_some() {
-                        self.shader_objects.insert(handle, Arc::new(program));
+                        self.shader_objects.add(handle, Arc::new(program));
                     }
                 }
             }
@@ -108,10 +121,9 @@ impl Checker {
         early: &[Option<&[u32]>],
         callbacks: Callbacks<'_>,
     ) -> Vec<Option<vk::ShaderEXT>> {
-        let is_linked = |at: usize| infos[at].flags.contains(vk::ShaderCreateFlagsEXT::LINK_STAGE);
-        let links_early = (0..infos.len()).any(|at| early[at].is_some() && is_linked(at));
+        let links_early = (0..infos.len()).any(|at| early[at].is_some() && is_linked(&infos[at]));
         let chosen: Vec<_> =
-            (0..infos.len()).filter(|&at| early[at].is_some() || (links_early && is_linked(at))).collect();
+            (0..infos.len()).filter(|&at| early[at].is_some() || (links_early && is_linked(&infos[at]))).collect();
         let with_code = |&at: &usize| early[at].map_or(infos[at], |words| infos[at].code(bytemuck::cast_slice(words)));
         let again: Vec<_> = chosen.iter().map(with_code).collect();
         let (device, mut made, mut twins) =
@@ -158,9 +170,9 @@ impl Checker {
         is_on: vk::Bool32,
     ) {
         let (mut stages, mut shaders) = Default::default();
-        self.record(commands, |recording| (stages, shaders) = recording.set_alpha_to_coverage(is_on != vk::FALSE));
         // SAFETY: the program's arguments, and twins of the shaders that it has bound.
         unsafe {
+            self.record(commands, |recording| (stages, shaders) = recording.set_alpha_to_coverage(is_on != vk::FALSE));
             if !shaders.is_empty() {
                 (self.next_bind_shaders)(commands, shaders.len() as u32, stages.as_ptr(), shaders.as_ptr());
             }

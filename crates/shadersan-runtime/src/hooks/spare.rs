@@ -11,7 +11,7 @@ use ash::vk;
 use super::contained;
 use crate::dispatch::Device;
 use crate::recording::BindPoint;
-use crate::report::{Finding, sink};
+use crate::report::{self, Finding};
 
 const SPARES: usize = 16;
 
@@ -46,7 +46,7 @@ pub(crate) fn claim(name: &CStr) -> Option<*const ()> {
     let point = BindPoint::of_command(name.to_str().ok()?)?;
     let slot = COMMANDS.iter().position(|slot| *slot.get_or_init(|| (name.to_owned(), point)).0 == *name);
     if slot.is_none() {
-        sink::report(Finding::notice(format!("{} is too new to be hooked", name.to_string_lossy())));
+        report::note(Finding::notice(format!("{} is too new to be hooked", name.to_string_lossy())));
     }
     Some(FUNCTIONS[slot?])
 }

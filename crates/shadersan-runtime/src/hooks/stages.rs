@@ -42,6 +42,15 @@ impl<'a> Request<'a> {
     }
 }
 
+/// A pipeline's flags, which those in its chain replace.
+///
+/// # Safety
+/// The chain is valid.
+pub(super) unsafe fn flags(chain: *const c_void, own: vk::PipelineCreateFlags) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) }.map_or(own.as_raw().into(), |it| it.flags.as_raw())
+}
+
 /// The stages of one pipeline, checked where that is possible.
 struct Rewritten<'a> {
     stages: Vec<StageInfo<'a>>,
@@ -62,8 +71,7 @@ impl Checker {
         // SAFETY: the caller's promise.
         unsafe {
             let chain = request.chain;
-            let flags = find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain)
-                .map_or(request.flags.as_raw().into(), |it| it.flags.as_raw());
+            let flags = flags(chain, request.flags);
             let layout = self.pipeline_layouts.get(request.layout);
             let reads_depth =
                 flags & u64::from(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT.as_raw()) != 0;
@@ -190,7 +198,7 @@ impl Checker {
         let program = Program::join(own.iter().chain(linked.iter().map(Arc::as_ref)));
         let program = Program { pipeline, uses_heaps, attributes: attributes.or(program.attributes), ..program };
         if program.matters() {
-            self.pipelines.insert(pipeline, Arc::new(program));
+            self.pipelines.add(pipeline, Arc::new(program));
         }
     }
 }

@@ -19,13 +19,15 @@ impl Checker {
         lists: [*const u64; 3],
     ) {
         // SAFETY: the caller's promise.
-        let [offsets, sizes, strides] = lists.map(|list| unsafe { array(list, buffers.len() as u32) });
-        self.record(commands, |recording| {
-            for (at, (binding, (&buffer, &offset))) in (first..).zip(buffers.iter().zip(offsets)).enumerate() {
-                recording.vertices.bind(self, binding, buffer, offset, sizes.get(at).copied());
-                strides.get(at).inspect(|&&stride| recording.vertices.set_stride(binding, stride));
-            }
-        });
+        unsafe {
+            let [offsets, sizes, strides] = lists.map(|list| array(list, buffers.len() as u32));
+            self.record(commands, |recording| {
+                for (at, (binding, (&buffer, &offset))) in (first..).zip(buffers.iter().zip(offsets)).enumerate() {
+                    recording.vertices.bind(self, binding, buffer, offset, sizes.get(at).copied());
+                    strides.get(at).inspect(|&&stride| recording.vertices.set_stride(binding, stride));
+                }
+            });
+        }
     }
 
     pub(super) unsafe fn bind_vertex_buffers(

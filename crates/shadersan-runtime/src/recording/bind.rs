@@ -119,7 +119,9 @@ impl Recording {
         bound.filter_map(|(stage, shader)| Some((*stage, self.twin_of(shader)?))).unzip()
     }
 
-    pub(crate) fn bind_sets(
+    /// # Safety
+    /// The sets are arguments of the running command.
+    pub(crate) unsafe fn bind_sets(
         &mut self,
         checker: &Checker,
         point: BindPoint,
@@ -132,7 +134,7 @@ impl Recording {
                 self.bound[point as usize].place(number, Some(at), table);
                 continue;
             }
-            // SAFETY: the set is an argument of the running command.
+            // SAFETY: the caller's promise.
             let Some(mut set) = unsafe { checker.sets.lend(handle) }.map(|set| Arc::clone(&set)) else { continue };
             if set.layout.dynamic_offsets == 0 {
                 self.plain_sets.insert(handle, (self.sets.len() as u32, (set.address(), set.layout.signature)));

@@ -1,6 +1,7 @@
 //! Adds what only the host knows to a fault: its command, and the resources involved.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ash::vk;
 use shadersan_abi::{NO_ELEMENT, NO_RANGE, Record, state};
@@ -10,8 +11,7 @@ use super::Recording;
 use super::bind::BoundSet;
 use crate::checker::Checker;
 use crate::program::Shader;
-use crate::report::Finding;
-use crate::report::messenger::Observed;
+use crate::report::{Finding, Found, Observed};
 use crate::settings::SETTINGS;
 use crate::tables::Target;
 
@@ -81,7 +81,11 @@ impl Recording {
         add_address(checker, &mut finding, site, record);
         let (at, mut pipeline) = (record.command.wrapping_sub(1) as usize, vk::Pipeline::null());
         if let Some(command) = self.commands.get(at) {
-            pipeline = self.programs[command.program as usize].program.pipeline;
+            // By now the pipeline may be gone, and its handle another's.
+            let program = &self.programs[command.program as usize].program;
+            if checker.pipelines.with(program.pipeline, |live| Arc::ptr_eq(live, program)) == Some(true) {
+                pipeline = program.pipeline;
+            }
             finding.command = Some(command.name.to_owned());
             let backtrace = self.backtraces.get(at).filter(|_| finding.severity == Severity::Error || SETTINGS.strict);
             finding.notes.extend(backtrace.map(shadersan_report::recorded_at));
@@ -109,17 +113,12 @@ impl Recording {
 
     /// Judges the descriptors that must be valid whether or not a shader gets to them. Comes before each submission,
     /// and does nothing if no resource has ended since the last.
-    pub(super) fn inspect_descriptors(
-        &mut self,
-        checker: &Checker,
-        handle: vk::CommandBuffer,
-        found: &mut Vec<Observed>,
-    ) {
+    pub(super) fn inspect_descriptors(&mut self, checker: &Checker, handle: vk::CommandBuffer, found: &mut Found) {
         let losses = checker.resources.losses();
         if self.inspected == Some(losses) {
             return;
         }
-        let earlier = found.len();
+        let mut is_all_fit = true;
         // Commands in a row often share their sets, and a set that was fit for a program is fit again.
         let mut fit = rustc_hash::FxHashSet::default();
         for (at, command) in self.commands.iter().enumerate() {
@@ -136,14 +135,16 @@ impl Recording {
                         let Witness::State { needed } = site.witness else { continue };
                         let state = set.zip(site.place.binding).map_or(0, |(set, binding)| set.state(binding));
                         if state & needed != needed {
-                            found.extend(self.unfit(checker, handle, (shader, site), at, [state, needed]));
+                            let unfit = self.unfit(checker, handle, (shader, site), at, [state, needed]);
+                            is_all_fit &= unfit.is_none();
+                            found.record(unfit);
                         }
                     }
                 }
             }
         }
         // What is unfit is reported with every submission, each of which may have a scope of its own.
-        self.inspected = Some(losses).filter(|_| found.len() == earlier);
+        self.inspected = Some(losses).filter(|_| is_all_fit);
     }
 
     fn unfit(

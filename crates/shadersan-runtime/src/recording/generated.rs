@@ -20,7 +20,7 @@ use crate::dispatch::raw;
 use crate::memory::{Block, Flow};
 use crate::newer::GeneratedCommandsInfo;
 use crate::program::Program;
-use crate::report::{Finding, sink};
+use crate::report::{self, Finding};
 use crate::settings::SETTINGS;
 
 /// More descriptor sets than any device has.
@@ -57,12 +57,12 @@ impl Recording {
         checker: &Checker,
         handle: vk::CommandBuffer,
         info: &GeneratedCommandsInfo,
-    ) -> VkResult<Option<Arc<SharedContext>>> {
+    ) -> VkResult<Arc<SharedContext>> {
         let (point, context) = (info.bind_point(), shared_context(checker, info, true)?);
         let (program, address) = (self.program(point), context.lock().address());
         // SAFETY: the caller's promise.
         unsafe { self.push(checker, handle, (point, program), Some(address)) };
-        Ok(Some(context))
+        Ok(context)
     }
 
     pub(crate) fn keep(&mut self, context: Option<Arc<SharedContext>>) {
@@ -106,7 +106,7 @@ impl Recording {
         }
         if !self.programs[program as usize].program.read_attributes.is_empty() {
             let message = "generated commands may bind vertex buffers of their own, so their fetches are not checked";
-            sink::report(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
+            report::note(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
         }
         let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
         let address = if is_preprocessed {
@@ -133,7 +133,7 @@ impl Recording {
             for shader in set.members.lock().iter().flatten().flat_map(|member| &member.shaders) {
                 let records = self.shader_records(checker, shader).ok();
                 if !shader.key.zip(records).is_some_and(|(key, records)| directory.insert(key, records)) {
-                    sink::report(Finding::notice(
+                    report::note(Finding::notice(
                         "a shader of an execution set has no room for its reports".to_owned(),
                     ));
                 }

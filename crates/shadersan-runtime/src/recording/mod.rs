@@ -33,7 +33,7 @@ use self::readback::Records;
 use self::vertices::Vertices;
 use crate::checker::Checker;
 use crate::memory::Block;
-use crate::report::messenger::Observed;
+use crate::report::Found;
 use crate::scope::Collector;
 
 /// Tells one recording of a command buffer from the next.
@@ -112,11 +112,10 @@ impl CommandBuffer {
     }
 
     /// Reads what is left, and forgets the recording. The program may do this only once no execution is running.
-    pub(crate) fn reset(&self, checker: &Checker) -> Vec<Observed> {
-        let mut found = Vec::new();
+    pub(crate) fn reset(&self, checker: &Checker, found: &mut Found) {
         let recording = &mut *self.recording.lock();
         recording.pending = 0;
-        recording.read_records(checker, self.handle, &[], &mut found);
+        recording.read_records(checker, self.handle, &[], found);
         self.generation.fetch_add(1, Ordering::Relaxed);
         // The lists that grow with every command keep their memory.
         fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
@@ -132,11 +131,10 @@ impl CommandBuffer {
             command_sets: emptied(&mut recording.command_sets),
             ..Recording::default()
         };
-        found
     }
 
     /// Notes that an execution starts, if it has anything to read.
-    pub(crate) fn submitted(&self, checker: &Checker, found: &mut Vec<Observed>) -> Option<Generation> {
+    pub(crate) fn submitted(&self, checker: &Checker, found: &mut Found) -> Option<Generation> {
         let mut recording = self.recording.lock();
         recording.scope = Collector::current();
         if let Some(scope) = &recording.scope {

@@ -10,8 +10,7 @@ use super::arena::Place;
 use super::{BindPoint, Recording};
 use crate::checker::Checker;
 use crate::heap::HeapBinding;
-use crate::report::Finding;
-use crate::report::messenger::Observed;
+use crate::report::{Finding, Found};
 use crate::tables::SetLayout;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,7 +113,7 @@ impl Recording {
     }
 
     /// Comes before each submission.
-    pub(super) fn look_up_uniforms(&mut self, checker: &Checker, found: &mut Vec<Observed>) {
+    pub(super) fn look_up_uniforms(&mut self, checker: &Checker, found: &mut Found) {
         let mut obstacle = None;
         for &Lookup { table, words: (entry, ranges), descriptors } in &self.opaque.lookups {
             let Descriptors { is_heap, address, stride, count } = descriptors;
@@ -128,7 +127,7 @@ impl Recording {
                 }
             }
         }
-        found.extend(obstacle.map(|cause| {
+        found.record(obstacle.map(|cause| {
             let notice = Finding::notice(format!("the ranges of some uniform buffers are not checked: {cause}"));
             Finding { kind: Some(Kind::BufferBounds.into()), ..notice }.into()
         }));

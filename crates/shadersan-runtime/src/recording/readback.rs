@@ -2,8 +2,9 @@
 //!
 //! Records come from the device, and are not trusted: every number in them is only looked up.
 
+use std::mem::offset_of;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -11,12 +12,13 @@ use shadersan_abi::{ALIGNMENT, Record, record_offset, records_size};
 
 use super::{CommandBuffer, Generation, Label, Recording};
 use crate::checker::Checker;
+use crate::exit::PATIENCE;
 use crate::memory::{Block, Flow, Memory};
 use crate::program::Shader;
-use crate::report::messenger::Observed;
+use crate::report::Found;
 
-/// How long an exit waits for a thread that is in the middle of a command. It may be the exiting thread itself.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// Less than any device needs to wrap a count round, which takes 2^32 faults at one site.
+const WRAP_TIME: Duration = Duration::from_millis(10);
 
 /// The error buffer of one shader in one command buffer: a record for each site, so no flood hides another fault.
 pub(super) struct Records {
@@ -24,24 +26,41 @@ pub(super) struct Records {
     block: Block,
     /// The counts that have been reported since the block was last cleared.
     reported: Vec<u32>,
+    /// When it was last certain that no count had wrapped.
+    searched: Instant,
 }
 
 impl Records {
     pub(super) fn new(memory: &Memory, shader: Arc<Shader>) -> VkResult<Self> {
         let block = memory.allocate(Flow::FromDevice, records_size(shader.table.sites.len()))?;
-        Ok(Self { shader, block, reported: Vec::new() })
+        Ok(Self { shader, block, reported: Vec::new(), searched: Instant::now() })
     }
 
     pub(super) fn address(&self) -> u64 {
         self.block.address()
     }
 
+    /// The counts are quick to read. But one may have wrapped round to 0, and then only its second record shows it.
+    fn is_clean(&mut self) -> bool {
+        let (sites, block, now) = (self.shader.table.sites.len(), &self.block, Instant::now());
+        let has_no_count =
+            (0..record_offset(sites, 0)).step_by(ALIGNMENT).all(|at| block.read::<[u64; 2]>(at) == [0; 2]);
+        if !has_no_count || !self.reported.is_empty() {
+            return false;
+        }
+        let overflow = |site| record_offset(sites, site) + size_of::<Record>() + offset_of!(Record, command);
+        now - self.searched < WRAP_TIME || {
+            self.searched = now;
+            (0..sites).all(|site| block.read::<u32>(overflow(site)) == 0)
+        }
+    }
+
     /// The faults that are new, by site. While an execution may be running, nothing is cleared.
     fn take(&mut self, is_running: bool) -> Vec<(usize, Record, u32)> {
-        let (sites, block) = (self.shader.table.sites.len(), &self.block);
-        if (0..record_offset(sites, 0)).step_by(ALIGNMENT).all(|at| block.read::<[u64; 2]>(at) == [0; 2]) {
+        if self.is_clean() {
             return Vec::new();
         }
+        let (sites, block) = (self.shader.table.sites.len(), &self.block);
         self.reported.resize(sites, 0);
         let mut faults = Vec::new();
         for (site, reported) in self.reported.iter_mut().enumerate() {
@@ -68,7 +87,7 @@ impl CommandBuffer {
         checker: &Checker,
         generation: Generation,
         outer_labels: &[String],
-        found: &mut Vec<Observed>,
+        found: &mut Found,
     ) {
         let mut recording = self.recording.lock();
         if generation == self.generation() {
@@ -81,7 +100,7 @@ impl CommandBuffer {
     }
 
     /// Reads what there is, whether or not an execution is running.
-    pub(crate) fn peek(&self, checker: &Checker, found: &mut Vec<Observed>) {
+    pub(crate) fn peek(&self, checker: &Checker, found: &mut Found) {
         if let Some(mut recording) = self.recording.try_lock_for(PATIENCE) {
             recording.read_records(checker, self.handle, &[], found);
             recording.secondaries.iter().for_each(|(secondary, ..)| secondary.peek(checker, found));
@@ -95,13 +114,13 @@ impl Recording {
         checker: &Checker,
         handle: vk::CommandBuffer,
         outer_labels: &[String],
-        found: &mut Vec<Observed>,
+        found: &mut Found,
     ) {
         self.read_messages();
         for at in 0..self.records.len() {
             for (site, record, faults) in self.records[at].take(self.pending > 0) {
                 let shader = &*self.records[at].shader;
-                found.extend(self.explain(
+                found.record(self.explain(
                     checker,
                     handle,
                     (shader, &shader.table.sites[site]),

@@ -3,6 +3,8 @@
 //! The first line holds the [`Stats`], and each later one a count and a [`Finding`]. The stats and the counts have a
 //! fixed width and are overwritten in place. So a file stays small however long the faults go on, and is whole
 //! whenever the process dies.
+//!
+//! A process that cannot write marks its file as read-only, which takes no room on a full disk.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -13,6 +15,20 @@ use rustc_hash::FxHashMap;
 use super::{Finding, Stats};
 
 const STATS_WIDTH: usize = 255;
+
+/// Fails if this process may not have a file of that size. A write would raise a signal that ends the program.
+pub(super) fn refuse_past_limit(bytes: u64) -> io::Result<()> {
+    #[cfg(unix)]
+    let limit = {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: it writes one such structure.
+        unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+        limit.rlim_cur
+    };
+    #[cfg(not(unix))]
+    let limit = u64::MAX;
+    if bytes <= limit { Ok(()) } else { Err(io::ErrorKind::FileTooLarge.into()) }
+}
 
 pub(super) struct Writer {
     file: File,
@@ -29,9 +45,16 @@ impl Writer {
     }
 
     fn write(&mut self, at: SeekFrom, text: &str) -> io::Result<u64> {
-        let start = self.file.seek(at)?;
-        self.file.write_all(text.as_bytes())?;
-        Ok(start)
+        let written = self.file.seek(at).and_then(|start| {
+            refuse_past_limit(start + text.len() as u64)?;
+            self.file.write_all(text.as_bytes()).map(|()| start)
+        });
+        if written.is_err() {
+            let mut permissions = self.file.metadata()?.permissions();
+            permissions.set_readonly(true);
+            self.file.set_permissions(permissions)?;
+        }
+        written
     }
 
     pub(super) fn stats(&mut self, stats: &Stats) -> io::Result<()> {
@@ -64,6 +87,8 @@ pub struct News {
     pub stats: Vec<Stats>,
     /// The findings that were not seen before. Two processes may each have one for the same site.
     pub findings: Vec<Finding>,
+    /// Whether a process could not write all that it found.
+    pub is_incomplete: bool,
 }
 
 impl Reader {
@@ -78,7 +103,9 @@ impl Reader {
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             let read = self.read.entry(entry.path()).or_default();
-            if entry.metadata()?.len() == *read {
+            let metadata = entry.metadata()?;
+            news.is_incomplete |= metadata.permissions().readonly();
+            if metadata.len() == *read {
                 continue;
             }
             let mut file = BufReader::new(File::open(entry.path())?);

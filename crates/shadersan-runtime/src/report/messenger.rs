@@ -1,30 +1,13 @@
 //! Passes findings to the program's own debug-utils messengers.
 
 use std::ffi::CString;
-use std::sync::{Arc, LazyLock};
 
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use shadersan_instrument::Severity;
 
-use super::{Finding, render, sink};
-use crate::scope::{Collector, tell_listeners};
-
-/// A finding, with the handles of the objects that it names.
-pub(crate) struct Observed {
-    pub finding: Finding,
-    pub command_buffer: vk::CommandBuffer,
-    pub pipeline: vk::Pipeline,
-    /// The scope in which the work was submitted, or the shader made.
-    pub scope: Option<Arc<Collector>>,
-}
-
-impl From<Finding> for Observed {
-    fn from(finding: Finding) -> Self {
-        Self { finding, command_buffer: Default::default(), pipeline: Default::default(), scope: Collector::current() }
-    }
-}
+use super::{Observed, render};
 
 /// The messengers of an instance that has `VK_EXT_debug_utils`.
 pub(crate) struct Messenger {
@@ -43,22 +26,8 @@ impl Messenger {
         Self { instance, submit, sent: Mutex::default() }
     }
 
-    /// Reports a finding, to the messengers too if there are any. The caller must hold no lock.
-    pub(crate) fn report(this: Option<&Self>, observed: Observed) {
-        static TOLD: LazyLock<Mutex<FxHashSet<usize>>> = LazyLock::new(Mutex::default);
-        let position = sink::report(observed.finding.clone());
-        if sink::is_silenced(position) {
-            return;
-        }
-        observed.scope.iter().for_each(|scope| scope.add(&observed.finding));
-        if TOLD.lock().insert(position) {
-            tell_listeners(&observed.finding);
-        }
-        this.inspect(|messenger| messenger.send(position, &observed));
-    }
-
     /// Sends a site's first finding.
-    fn send(&self, position: usize, Observed { finding, command_buffer, pipeline, .. }: &Observed) {
+    pub(super) fn send(&self, position: usize, Observed { finding, command_buffer, pipeline, .. }: &Observed) {
         if !self.sent.lock().insert(position) {
             return;
         }

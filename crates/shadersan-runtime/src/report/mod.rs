@@ -1,8 +1,10 @@
 //! Findings, and how they reach a person or a launcher.
 
+mod found;
 pub mod journal;
 pub(crate) mod messenger;
 pub(crate) mod sink;
 
-pub use shadersan_report::{Candidate, Finding, FindingKind, Findings, Stats, location, printable, render};
+pub(crate) use found::{Found, Observed, note};
+pub(crate) use shadersan_report::{Candidate, Finding, Findings, Stats, printable, render};
 pub use sink::findings;

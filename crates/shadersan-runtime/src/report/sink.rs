@@ -4,17 +4,14 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use shadersan_report::Triage;
 
-use super::journal::Writer;
+use super::journal::{Writer, refuse_past_limit};
 use super::{Candidate, Finding, Findings, Stats, printable};
+use crate::exit::{PATIENCE, at_exit};
 use crate::settings::{MISTAKE, SETTINGS};
-
-/// How long an exit waits for a thread that is in the middle of a report.
-const PATIENCE: Duration = Duration::from_millis(100);
 
 struct Sink {
     triage: Triage<'static>,
@@ -34,8 +31,8 @@ static SINK: LazyLock<Mutex<Sink>> = LazyLock::new(|| {
         sink.add(Finding::notice(format!("the settings are ignored: {mistake}")));
     }
     if SETTINGS.journal.is_none() {
-        // SAFETY: the library stays loaded. Handlers run latest first, so devices' records are read before this one.
-        unsafe { libc::atexit(finish) };
+        // Handlers run latest first, so devices' records are read before this one.
+        at_exit!(finish);
     }
     Mutex::new(sink)
 });
@@ -82,13 +79,15 @@ fn save(finding: &Finding) {
     let Some(path) = &SETTINGS.json else { return };
     let append = || {
         let line = serde_json::to_string(finding)? + "\n";
-        File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())
+        let mut file = File::options().create(true).append(true).open(path)?;
+        refuse_past_limit(file.metadata()?.len() + line.len() as u64)?;
+        file.write_all(line.as_bytes())
     };
     append().unwrap_or_else(|error: io::Error| say(&format!("cannot write {}: {error}", path.display())));
 }
 
 /// With no launcher, the process is the whole run.
-extern "C" fn finish() {
+fn finish() {
     // A fork has its parent's findings, which are the parent's to finish.
     let Some(mut sink) = SINK.try_lock_for(PATIENCE).filter(|sink| sink.stats.process == std::process::id()) else {
         return;
@@ -99,9 +98,9 @@ extern "C" fn finish() {
     sink.save_counts();
 }
 
-/// Gives the position of its site among all that this process has found. If the settings say to stop and the finding
-/// fails, it ends the process.
-pub(crate) fn report(finding: Finding) -> usize {
+/// Gives the position of its site among all that this process has found, unless it is suppressed or in the baseline.
+/// If the settings say to stop and the finding fails, it ends the process.
+pub(super) fn report(finding: Finding) -> Option<usize> {
     let mut sink = SINK.lock();
     let position = sink.add(finding);
     if SETTINGS.stop && sink.findings.all()[position].fails(SETTINGS.strict) {
@@ -112,21 +111,12 @@ pub(crate) fn report(finding: Finding) -> usize {
         // SAFETY: it takes any status. Exit handlers are passed over, since they may wait for this very thread.
         unsafe { libc::_exit(1) }
     }
-    position
+    Some(position).filter(|_| !sink.findings.all()[position].is_silenced())
 }
 
-/// Whether the finding at a position that [`report`] gave is suppressed or in the baseline.
-pub(crate) fn is_silenced(position: usize) -> bool {
-    SINK.lock().findings.all()[position].is_silenced()
-}
-
-/// Whether the settings want a shader checked. One that they do not is counted here.
+/// Whether the settings want a shader checked.
 pub(crate) fn selects(shader: &Candidate<'_>) -> bool {
-    let is_selected = SINK.lock().triage.selects(shader);
-    if !is_selected {
-        count(|stats| stats.skipped += 1);
-    }
-    is_selected
+    SINK.lock().triage.selects(shader)
 }
 
 pub(crate) fn count(change: impl FnOnce(&mut Stats)) {

@@ -10,8 +10,8 @@ use shadersan_abi::BINDING_WORDS;
 use shadersan_instrument::{BindingInfo, Bindings, Slot, StateCheck};
 
 use super::DescriptorSet;
+use crate::abilities::Abilities;
 use crate::chain::{array, find};
-use crate::features::Abilities;
 use crate::memory::Memory;
 use crate::opaque::Uniforms;
 

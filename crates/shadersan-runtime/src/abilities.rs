@@ -1,0 +1,58 @@
+//! What a device can do, and what the program asked of it.
+
+use ash::vk;
+use shadersan_analysis::Limits;
+use shadersan_instrument::{ImageRobustness, Robustness, Stage};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Abilities {
+    pub push_bytes: u32,
+    /// The push-constant byte at which the context's address starts.
+    pub context_offset: u32,
+    pub limits: Limits,
+    pub shared_bytes: u32,
+    /// The stages that have subgroup ballots.
+    pub ballots: vk::ShaderStageFlags,
+    pub robustness: Robustness,
+    /// What it is where a pipeline turns it on.
+    pub program_robustness: Robustness,
+    pub images: ImageRobustness,
+    pub null_descriptors: bool,
+    /// Whether a fragment shader may read the depth that earlier fragments of its draw wrote.
+    pub ordered_attachments: bool,
+    /// Whether device addresses are a core feature and no extension.
+    pub core_addresses: bool,
+    /// Whether alpha to coverage may be dynamic state.
+    pub dynamic_coverage: bool,
+    /// Whether a depth attachment may become a feedback loop by dynamic state.
+    pub dynamic_feedback: bool,
+    pub data_graphs: bool,
+    /// The size of a uniform buffer's descriptor in a heap.
+    pub heap_uniform_bytes: usize,
+    pub generates_commands: bool,
+    pub vertex_stores: bool,
+    pub fragment_stores: bool,
+}
+
+impl Abilities {
+    /// The one push-constant range that every layout is given: all bytes, for all stages.
+    pub(crate) fn push_range(&self) -> vk::PushConstantRange {
+        vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: self.push_bytes }
+    }
+
+    /// Why shaders of a stage cannot report, if they cannot. In a crowded layout the context's address lies on bytes
+    /// of the program's, so whatever else runs in the same command must read those through the context.
+    pub(crate) fn obstacle(&self, stage: Stage, is_crowded: bool) -> Option<&'static str> {
+        let draws = stage < Stage::Compute;
+        let is_fragment = stage == Stage::Fragment;
+        if is_crowded && self.generates_commands {
+            Some("its push constants leave no room, and cannot be moved since generated commands may write them")
+        } else if !self.fragment_stores && (is_fragment || (draws && is_crowded)) {
+            Some("the device lacks fragmentStoresAndAtomics")
+        } else if !self.vertex_stores && (stage <= Stage::Geometry || (draws && is_crowded)) {
+            Some("the device lacks vertexPipelineStoresAndAtomics")
+        } else {
+            None
+        }
+    }
+}
