@@ -95,11 +95,7 @@ pub fn find(module: &Module, inst: Inst<'_>, mut found: impl FnMut(usize, Operat
         }
         Op::CooperativeMatrixLoadTensorNV => found(3, Load, Use::Opaque(TENSOR_LAYOUT)),
         Op::CooperativeMatrixStoreTensorNV => found(1, Store, Use::Opaque(TENSOR_LAYOUT)),
-        _ => match module
-            .extended(inst)
-            .filter(|&(set, _)| set == "GLSL.std.450")
-            .and_then(|(_, number)| GlslStd450Op::from_u32(number))
-        {
+        _ => match module.glsl(inst) {
             Some(
                 GlslStd450Op::InterpolateAtCentroid
                 | GlslStd450Op::InterpolateAtSample

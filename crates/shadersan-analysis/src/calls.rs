@@ -15,7 +15,7 @@ use shadersan_spirv::{Builder, Function, Id, Inst, InstId, Module, Type, encode}
 use smallvec::SmallVec;
 
 use crate::Error;
-use crate::origin::{Chain, derived_from};
+use crate::origin::{Chain, MAX_LINKS, derived_from};
 
 /// The copies of a module's functions may be this many times its size.
 const MAX_GROWTH: usize = 32;
@@ -137,7 +137,8 @@ fn recipe(module: &Module, call: Inst<'_>, position: usize) -> Option<Recipe> {
         _ => return None,
     }
     let (mut user, mut position, mut links) = (call, position, Vec::new());
-    while let Some(link) = module.operand(user, position)
+    while links.len() < MAX_LINKS
+        && let Some(link) = module.operand(user, position)
         && let &[source] = derived_from(module, link)
         && !matches!(link.op(), Some(Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT))
     {
@@ -153,9 +154,12 @@ fn is_global(module: &Module, id: Id) -> bool {
 }
 
 impl Recipe {
-    /// A function's own variable, passed whole, says all that its checks need in its type.
+    /// A function's own variable, passed whole, says all that its checks need in its type. A way that was too
+    /// long to follow may lead anywhere.
     fn is_needed(&self, module: &Module) -> bool {
-        is_global(module, self.root) || self.links.iter().any(|&link| Chain::of(module.inst(link)).is_some())
+        is_global(module, self.root)
+            || self.links.len() == MAX_LINKS
+            || self.links.iter().any(|&link| Chain::of(module.inst(link)).is_some())
     }
 
     /// The indices of the links that are not constants.
@@ -240,8 +244,8 @@ impl Copier<'_> {
         let mut output = Output::default();
         self.signature(&mut output, id, function, &mut scope)?;
         let entry = function.blocks.first().ok_or(Error::Unsupported("it calls a function that it only declares"))?;
-        let is_variable = |inst: &Inst<'_>| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR);
-        let body_start = module.span(&entry.body).filter(is_variable).last().map_or(entry.body.start, Inst::end);
+        let body_start =
+            module.span(&entry.body).filter(|inst| inst.is_variable()).last().map_or(entry.body.start, Inst::end);
         for inst in module.span(&function.span).skip_while(|inst| !inst.is(Op::Label)) {
             if inst.at() == body_start {
                 function.parameters.iter().for_each(|&parameter| self.recompute(&mut output, parameter, &mut scope));

@@ -94,7 +94,7 @@ impl Kind {
     pub const ADDRESS: [Self; 3] = [Self::AddressBounds, Self::AddressStale, Self::AddressAlignment];
 
     /// Whether it is checked without being asked for. The others cost more, or flag code that often works.
-    pub fn is_default(self) -> bool {
+    fn is_default(self) -> bool {
         self < Self::UndefinedOp
     }
 

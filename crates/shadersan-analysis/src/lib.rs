@@ -39,10 +39,10 @@ pub use checks::{
 };
 pub use describe::{Describer, Place};
 pub use kind::{Checks, Kind};
-pub use options::*;
+pub use options::{Limits, Options};
 pub use origin::{Chain, Index, Path, derived_from};
 pub use plan::{Access, Error, FunctionPlan, Plan, SiteVerdict, analyze};
 pub use shared::{Ordering, Plane, SharedMemory, Touch};
 pub use stage::Stage;
 pub use texture::{Coordinate, ImageType, MipLevel, TexelOffset, TextureAction, TextureOp};
-pub use verdict::*;
+pub use verdict::{Reason, Tally, Verdict};

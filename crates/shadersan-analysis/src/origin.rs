@@ -5,7 +5,10 @@ use shadersan_spirv::{Id, Inst, InstId, Module, Type};
 use smallvec::SmallVec;
 
 /// The most instructions that may lie between an access and its variable.
-const MAX_LINKS: usize = 128;
+pub(crate) const MAX_LINKS: usize = 128;
+
+/// More indices than those and the deepest type can need.
+const MAX_INDICES: usize = 512;
 
 /// An index, and the operand that it stands in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +97,7 @@ fn follow(module: &Module, value: Id, definition: Option<Inst<'_>>) -> Option<Sm
         match link.map(|link| (link, derived_from(module, link))) {
             Some((link, &[first, ref rest @ ..])) => {
                 if Chain::of(link).is_some() {
+                    (indices.len() + link.words().len() <= MAX_INDICES).then_some(())?;
                     indices.insert_many(0, (first + 1..link.words().len()).map(|position| Index::at(link, position)));
                 }
                 work.extend(rest.iter().map(|&at| (link.id(at), module.operand(link, at), indices.clone())));

@@ -133,6 +133,8 @@ pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Er
     let stages = chosen_entry_points(module, options)?;
     let entries: Vec<_> = stages.iter().map(|&(entry, _)| entry).collect();
     let has_clamps = has_clamps(module);
+    let has_barriers =
+        options.checks.contains(Kind::RunawayLoop) && module.instructions().any(|inst| inst.is(Op::ControlBarrier));
     let reached = calls::localize(module, &entries)?;
     let module = reached.module.map_or(Cow::Borrowed(module), Cow::Owned);
     let constants = Constants::new(&module, &options.specialization);
@@ -157,6 +159,7 @@ pub fn analyze<'m>(module: &'m Module, options: &Options) -> Result<Plan<'m>, Er
                 stage,
                 entry_point,
                 has_clamps,
+                has_barriers,
                 shared: &shared,
                 merges,
             };

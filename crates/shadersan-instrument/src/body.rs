@@ -10,7 +10,8 @@ use crate::handover::{Handovers, Unreported, left_by};
 use crate::push;
 
 impl Emitter<'_, '_, '_> {
-    /// Writes the function. The checks at the end of `last` may be left for its callers to report. `all` are the functions of its entry point.
+    /// Writes the function. The checks at the end of `last` may be left for its callers to report. `all` are the
+    /// functions of its entry point.
     pub(crate) fn rewrite(
         mut self,
         function: &Function,
@@ -25,7 +26,7 @@ impl Emitter<'_, '_, '_> {
         };
         let (mut rest, mut unreported) = (self.plan.accesses.as_slice(), Vec::new());
         let loops = self.counted_loops();
-        let last = last.filter(|_| !loops.iter().any(Counted::returns));
+        let last = last.filter(|_| !loops.values().flatten().any(Counted::returns));
         for block in &function.blocks {
             let mut accesses =
                 rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
@@ -65,7 +66,7 @@ impl Emitter<'_, '_, '_> {
                 }
             }
             self.carry_onwards(block.label);
-            self.count_steps(function, block, &loops);
+            self.count_steps(function, block, loops.get(&block.label).map_or(&[], Vec::as_slice));
             if last.is_some_and(|last| last.label == block.label) {
                 unreported = self.hand_over();
             }

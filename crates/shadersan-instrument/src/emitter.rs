@@ -35,7 +35,7 @@ pub(crate) struct Collected<'a> {
 
 impl<'a> Collected<'a> {
     pub(crate) fn new(plan: &'a Plan<'a>) -> Self {
-        let variables = plan.module.globals().filter(|inst| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR));
+        let variables = plan.module.globals().filter(|inst| inst.is_variable());
         let mut seen = BTreeSet::new();
         let shared_slots = variables
             .filter_map(|inst| Slot::of(&plan.module, inst.id(2)))

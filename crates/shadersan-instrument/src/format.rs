@@ -5,6 +5,9 @@ use sprintf::sprintf;
 
 use crate::{Place, Scalar};
 
+/// A width or a precision with more digits is ignored.
+const MAX_DIGITS: usize = 2;
+
 /// One call of `debugPrintfEXT`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Format {
@@ -50,6 +53,9 @@ fn number(layout: &str, letter: char, scalar: Scalar, words: &[u32]) -> String {
     let (low, high) = (words[0], words.get(1).copied().unwrap_or(0));
     let bits = u64::from(high) << 32 | u64::from(low);
     let signed = if scalar.words() == 2 { bits.cast_signed() } else { low.cast_signed().into() };
+    let is_modest =
+        layout.split(|it: char| !it.is_ascii_digit()).all(|it| it.trim_start_matches('0').len() <= MAX_DIGITS);
+    let layout = if is_modest { layout } else { "" };
     let format = format!("%{layout}{}", if letter == 'p' { 'x' } else { letter });
     let shown = match (scalar, letter) {
         (Scalar::F32, _) => sprintf!(&format, f64::from(f32::from_bits(low))),
@@ -63,6 +69,25 @@ fn number(layout: &str, letter: char, scalar: Scalar, words: &[u32]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_layout_makes_a_message_large() {
+        for layout in ["", "99", ".0", ".30", ".99", "+099.99", "2000000000", ".2000000000", "1.2.3", "#-"] {
+            for (letter, value) in
+                "dxfeEga".chars().flat_map(|it| [0.0, -1e-320, 1.5, f64::MAX, f64::NAN].map(|value| (it, value)))
+            {
+                for scalar in [Scalar::F64, Scalar::I64] {
+                    let format = Format {
+                        id: 0,
+                        text: format!("%{layout}{letter}"),
+                        arguments: vec![(scalar, 1)],
+                        place: Place::default(),
+                    };
+                    assert!((1..500).contains(&format.show(bytemuck::cast_slice(&[value])).len()), "{}", format.text);
+                }
+            }
+        }
+    }
 
     #[test]
     fn conversions_follow_c_with_vectors_added() {

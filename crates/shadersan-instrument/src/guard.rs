@@ -297,7 +297,7 @@ impl<'m> Emitter<'_, '_, 'm> {
 
 /// For an instruction that stores a second result through a pointer, its twin that returns both.
 fn split_form(module: &Module, inst: Inst<'_>) -> Option<GlslStd450Op> {
-    match GlslStd450Op::from_u32(module.extended(inst).filter(|&(set, _)| set == "GLSL.std.450")?.1)? {
+    match module.glsl(inst)? {
         GlslStd450Op::Modf => Some(GlslStd450Op::ModfStruct),
         GlslStd450Op::Frexp => Some(GlslStd450Op::FrexpStruct),
         _ => None,

@@ -7,7 +7,7 @@ use shadersan_spirv::{Builder, FunctionWriter, Id, Type};
 /// An entry point's interface, as it grows.
 pub(crate) struct Interface {
     pub variables: Vec<Id>,
-    /// The built-ins that were added, each with its type and that of its components.
+    /// The built-ins that were asked for, each with its type and that of its components.
     built_ins: FxHashMap<BuiltIn, [Id; 3]>,
     /// For a storage buffer's variable, the one through which its range is measured, and the type of a pointer to its block.
     pub aliases: FxHashMap<Id, (Id, Id)>,
@@ -31,16 +31,16 @@ impl Interface {
     pub(crate) fn load(&mut self, code: &mut FunctionWriter<'_, '_>, built_in: BuiltIn, count: u32) -> Vec<Id> {
         let module = code.module();
         let is_float = built_in == BuiltIn::FragCoord;
-        let declared = self.variables.iter().find_map(|&variable| match module.value_type(variable) {
-            Type::Pointer { class: StorageClass::Input, pointee: Some(ty) }
-                if module.decoration(variable, Decoration::BuiltIn) == Some(built_in as u32) =>
-            {
-                Some([variable, ty, module.components(ty).0])
-            }
-            _ => None,
-        });
-        let [variable, ty, component] = declared.unwrap_or_else(|| {
-            *self.built_ins.entry(built_in).or_insert_with(|| {
+        let [variable, ty, component] = *self.built_ins.entry(built_in).or_insert_with(|| {
+            let declared = self.variables.iter().find_map(|&variable| match module.value_type(variable) {
+                Type::Pointer { class: StorageClass::Input, pointee: Some(ty) }
+                    if module.decoration(variable, Decoration::BuiltIn) == Some(built_in as u32) =>
+                {
+                    Some([variable, ty, module.components(ty).0])
+                }
+                _ => None,
+            });
+            declared.unwrap_or_else(|| {
                 let builder = &mut *code.builder;
                 let component =
                     if is_float { builder.intern(Op::TypeFloat, None, &[32]) } else { builder.uint_type(32) };

@@ -43,10 +43,9 @@ pub(crate) fn is_copy_from_block(module: &Module, inst: Inst<'_>) -> bool {
 impl OwnBlock {
     pub(crate) fn find(plan: &Plan<'_>, specialization: &Specialization, entry: usize) -> Result<Option<Self>, Error> {
         let module = &*plan.module;
-        let is_variable = |inst: &Inst<'_>| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR);
         let declared: Vec<_> = module
             .globals()
-            .filter(is_variable)
+            .filter(|inst| inst.is_variable())
             .map(|inst| inst.id(2))
             .filter(|&id| is_push_pointer(module, id))
             .collect();

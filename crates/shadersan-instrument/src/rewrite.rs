@@ -69,7 +69,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     let (mut channels, first_record) = (Vec::new(), builder.fresh_id());
     for entry in &entries {
         let channel = Channel { views, slot: AddressSlot::new(&mut builder, entry.block, offset)?, first_record };
-        rewrite_entry(&mut builder, &plan, entry, &channel, options, &mut collected);
+        rewrite_entry(&mut builder, &plan, entry, &channel, options, &mut collected)?;
         if let Some((block, true)) = channel.slot.replaces {
             table.moved_push_bytes = table.moved_push_bytes.max(block.end);
         }
@@ -84,7 +84,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     if options.analysis.entry_point.is_some() {
         remove_other_entry_points(&mut builder, entries[0].index);
     }
-    let mut words = builder.finish();
+    let mut words = finish(builder)?;
     if !collected.exits.is_empty() {
         force_exits(&mut words, &collected.exits)?;
     }
@@ -97,7 +97,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
                 push::redirect(&mut builder, function.id, channel)?;
             }
         }
-        words = builder.finish();
+        words = finish(builder)?;
     }
     table.context_offset = Some(offset);
     table.bindings = collected.table_words.into_iter().map(|(slot, word)| TableEntry { slot, word }).collect();
@@ -106,6 +106,11 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     (table.shared_accesses, table.formats) = (collected.shared_accesses, collected.formats);
     (table.attributes, table.sites) = (collected.attributes, collected.sites);
     Ok(Instrumented { words, table })
+}
+
+fn finish(builder: Builder<'_>) -> Result<Vec<u32>, Error> {
+    builder.check_bound().map_err(|_| Error::Unsupported("it leaves too few ids for its checks"))?;
+    Ok(builder.finish())
 }
 
 fn forgo_ballots(plan: &mut Plan<'_>) {
@@ -179,7 +184,7 @@ fn rewrite_entry<'m>(
     channel: &Channel,
     options: &Options,
     collected: &mut Collected<'m>,
-) {
+) -> Result<(), Error> {
     let module = builder.module();
     let entry_point = &module.entry_points()[entry.index];
     let functions: Vec<_> = plan.functions.iter().filter(|function| function.entry == entry.index).collect();
@@ -248,8 +253,12 @@ fn rewrite_entry<'m>(
             interface.retain(|&variable| !push::is_push_pointer(module, variable));
             interface.push(channel.slot.variable);
         }
+        if module.inst(twin.at).string_end(3) + interface.len() > usize::from(u16::MAX) {
+            return Err(Error::Unsupported("its checks need more variables than an entry point can list"));
+        }
         builder.set_interface(twin, &interface);
     }
+    Ok(())
 }
 
 /// Functions that they share with the chosen one now use variables that their interfaces lack.

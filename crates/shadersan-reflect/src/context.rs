@@ -1,7 +1,11 @@
 //! A module with what is known of its constants and names.
 
-use shadersan_spirv::spirv::{Decoration, Op, StorageClass};
+use std::cell::OnceCell;
+
+use shadersan_spirv::spirv::{Decoration, StorageClass};
 use shadersan_spirv::{Constants, DebugInfo, Id, Layout, Module, Specialization, Step, Type};
+
+use crate::places::CodeIndex;
 
 pub(crate) struct Context<'m> {
     pub module: &'m Module,
@@ -9,6 +13,7 @@ pub(crate) struct Context<'m> {
     /// The variables outside functions, in order.
     pub variables: Vec<Variable>,
     pub debug_info: DebugInfo<'m>,
+    pub code_index: OnceCell<CodeIndex>,
 }
 
 #[derive(Clone, Copy)]
@@ -21,13 +26,19 @@ pub(crate) struct Variable {
 
 impl<'m> Context<'m> {
     pub(crate) fn new(module: &'m Module, specialization: &Specialization) -> Self {
-        let declared = module.globals().filter(|inst| inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR));
+        let declared = module.globals().filter(|inst| inst.is_variable());
         let variables = declared.filter_map(|inst| {
             let id = inst.id(2);
             Some(Variable { id, class: StorageClass::from_u32(inst.word(3))?, ty: module.data_type(id) })
         });
         let constants = Constants::new(module, specialization);
-        Self { module, constants, variables: variables.collect(), debug_info: DebugInfo::new(module) }
+        Self {
+            module,
+            constants,
+            variables: variables.collect(),
+            debug_info: DebugInfo::new(module),
+            code_index: OnceCell::new(),
+        }
     }
 
     /// How many innermost elements a type holds, unless one of its lengths is unknown.

@@ -20,6 +20,7 @@
 
 mod context;
 mod names;
+mod places;
 mod reflect;
 mod rules;
 mod table;

@@ -8,7 +8,7 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use crate::instruction::encode_string;
 use crate::module::HEADER_WORDS;
-use crate::{Decorated, EntryPoint, Id, Inst, InstId, Module, encode};
+use crate::{Decorated, EntryPoint, Id, Inst, InstId, Module, ReadError, encode, limits};
 
 /// The sections of a module, in the order that the specification demands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -185,8 +185,8 @@ impl<'m> Builder<'m> {
 
     /// Gives `target` the `OpName` of `original`, if that has one.
     pub fn copy_name(&mut self, original: Id, target: Id) {
-        if let Some(&name) = self.module.names.get(&(original, None)) {
-            let text = self.module.inst(name).words_from(2).iter().copied();
+        if let Some(name) = self.module.name(original) {
+            let text = encode_string(&name);
             self.add(Section::Debug, Op::Name, [target.0].into_iter().chain(text));
         }
     }
@@ -256,6 +256,11 @@ impl<'m> Builder<'m> {
     /// The `OpConstantNull` of a type.
     pub fn null(&mut self, ty: Id) -> Id {
         self.intern(Op::ConstantNull, Some(ty), &[])
+    }
+
+    /// Whether the ids that have been given out are within the limit.
+    pub fn check_bound(&self) -> Result<(), ReadError> {
+        limits::IDS.check(self.bound as usize)
     }
 
     /// Writes the edited module.

@@ -6,7 +6,7 @@ use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use crate::declarations::{self, Declarations};
 use crate::source_text::SourceText;
-use crate::{Id, Inst, InstId, Module};
+use crate::{Id, Inst, InstId, Module, limits};
 
 /// The debug instructions that are in force at some point of a block. Start each block with the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,30 +101,37 @@ impl<'m> DebugInfo<'m> {
             file: file.filter(|file| !file.is_empty()),
             line: (line != 0).then_some(line),
             column: (column != 0).then_some(column),
-            text: text.map(str::to_owned),
+            text: text.filter(|text| text.len() <= limits::TEXT_BYTES).map(str::to_owned),
             function: None,
         }
     }
 
     fn string(&self, id: Id) -> Option<String> {
-        self.module.definition(id).filter(|inst| inst.is(Op::String)).map(|inst| inst.string(2))
+        self.module.definition(id).filter(|inst| inst.is(Op::String)).map(|inst| inst.name(2))
     }
 
     /// The function that a scope lies in. After inlining, that is not the `OpFunction` around it.
     fn scope_name(&self, scope: Id) -> Option<String> {
         let mut scope = self.module.definition(scope)?;
-        loop {
+        for _ in 0..=limits::CONTROL_DEPTH.most {
             match debug_op(self.module, scope)? {
                 DebugOp::DebugFunction => return self.string(scope.id(5))?.split('(').next().map(str::to_owned),
                 DebugOp::DebugLexicalBlock => scope = self.module.operand(scope, 8)?,
-                _ => return None,
+                _ => break,
             }
         }
+        None
     }
 
     fn read_text(&self) -> SourceText {
         let module = self.module;
-        let string_bytes = |id| module.definition(id).into_iter().flat_map(|string| string.bytes(2));
+        // One string may be named any number of times.
+        let mut room = 2 * module.words.len();
+        let mut string_bytes = |id| {
+            let string = module.definition(id).filter(|string| string.words.len() <= room);
+            room -= string.map_or(0, |string| string.words.len());
+            string.into_iter().flat_map(|string| string.bytes(2))
+        };
         // The pieces of a long source may split a character, so they are joined as bytes.
         let mut sources: Vec<(Id, Vec<u8>)> = Vec::new();
         for inst in module.globals() {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
-use crate::{Id, Inst, InstId, Module};
+use crate::{Id, Inst, InstId, Module, ReadError, limits};
 
 #[derive(Clone, Default)]
 pub(crate) struct Decorations {
@@ -54,8 +54,8 @@ fn decorates_member(inst: Inst<'_>) -> bool {
 }
 
 impl Module {
-    pub(crate) fn index_decorations(&mut self) {
-        let mut by_target = FxHashMap::<_, SmallVec<_>>::default();
+    pub(crate) fn index_decorations(&mut self) -> Result<(), ReadError> {
+        let mut by_target = FxHashMap::<_, SmallVec<[InstId; 4]>>::default();
         for inst in self.decorations.instructions.iter().map(|&at| self.inst(at)) {
             let targets: SmallVec<[_; 4]> = match inst.op() {
                 Some(Op::DecorationGroup) => continue,
@@ -65,7 +65,9 @@ impl Module {
                 }
                 _ => {
                     let member = decorates_member(inst).then(|| inst.word(2));
-                    by_target.entry((inst.id(1), member)).or_default().push(inst.at);
+                    let own = by_target.entry((inst.id(1), member)).or_default();
+                    own.push(inst.at);
+                    limits::DECORATIONS.check(own.len())?;
                     continue;
                 }
             };
@@ -74,11 +76,14 @@ impl Module {
             let is_group = |id| self.definition(id).is_some_and(|target| target.is(Op::DecorationGroup));
             if is_group(inst.id(1)) {
                 for target in targets.into_iter().filter(|&(id, _)| !is_group(id)) {
-                    by_target.entry(target).or_default().extend_from_slice(&group);
+                    let own = by_target.entry(target).or_default();
+                    own.extend_from_slice(&group);
+                    limits::DECORATIONS.check(own.len())?;
                 }
             }
         }
         self.decorations.by_target = by_target;
+        Ok(())
     }
 
     /// The decorations of an id, or of one member of a structure type.

@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use crate::grammar::{self, Shape};
-use crate::{Id, InstId};
+use crate::{Id, InstId, limits};
 
 /// One instruction of a module.
 ///
@@ -107,6 +107,11 @@ impl<'m> Inst<'m> {
         String::from_utf8_lossy(&self.bytes(start).collect::<Vec<_>>()).into_owned()
     }
 
+    /// The start of that string, as far as it is of use as a name.
+    pub(crate) fn name(self, start: usize) -> String {
+        String::from_utf8_lossy(&self.bytes(start).take(limits::TEXT_BYTES).collect::<Vec<_>>()).into_owned()
+    }
+
     /// The position after the string that starts at `start`.
     pub fn string_end(self, start: usize) -> usize {
         start + grammar::string_words(self.words_from(start))
@@ -117,6 +122,12 @@ impl<'m> Inst<'m> {
         let words = self.words_from(start);
         let (literals, ids) = grammar::memory_operands(self.word(start));
         words.split_at(words.len().min(literals + ids))
+    }
+
+    /// Whether it declares a variable, typed or not.
+    #[inline]
+    pub fn is_variable(self) -> bool {
+        self.is(Op::Variable) || self.is(Op::UntypedVariableKHR)
     }
 
     /// Whether this is `OpLine` or `OpNoLine`, which may stand almost anywhere.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
+use spirv::{Capability, ExecutionMode, ExecutionModel, GlslStd450Op, Op};
 
 use crate::decorations::Decorations;
+use crate::definitions::Definitions;
 use crate::{BlockId, Id, Inst, InstId, Type};
 
 pub(crate) const HEADER_WORDS: u32 = 5;
@@ -35,8 +36,7 @@ impl ByteOrder {
 pub struct Module {
     pub(crate) words: Vec<u32>,
     pub(crate) byte_order: ByteOrder,
-    /// For each id, the offset of its definition, or 0.
-    pub(crate) definitions: Vec<u32>,
+    pub(crate) definitions: Definitions,
     /// The offset of the first function.
     pub(crate) globals_end: u32,
     pub(crate) capabilities: Vec<u32>,
@@ -155,7 +155,7 @@ impl Module {
     /// The instruction that defines an id. An id that an unknown instruction defines has none.
     #[inline]
     pub fn definition(&self, id: Id) -> Option<Inst<'_>> {
-        self.definitions.get(id.0 as usize).filter(|&&at| at != 0).map(|&at| self.inst(InstId(at)))
+        self.definitions.get(id).map(|at| self.inst(at))
     }
 
     /// The definition of the operand at a position, if it stands before its use, as all must outside a phi.
@@ -204,6 +204,13 @@ impl Module {
         Some((name, inst.word(4)))
     }
 
+    /// The operation of an instruction of `GLSL.std.450`.
+    #[inline]
+    pub fn glsl(&self, inst: Inst<'_>) -> Option<GlslStd450Op> {
+        let ("GLSL.std.450", number) = self.extended(inst)? else { return None };
+        GlslStd450Op::from_u32(number)
+    }
+
     /// Whether an instruction is debug information or otherwise has no effect on results.
     #[inline]
     pub fn is_non_semantic(&self, inst: Inst<'_>) -> bool {
@@ -233,12 +240,12 @@ impl Module {
 
     /// The `OpName` of an id, unless it is empty.
     pub fn name(&self, id: Id) -> Option<String> {
-        Some(self.inst(*self.names.get(&(id, None))?).string(2)).filter(|name| !name.is_empty())
+        Some(self.inst(*self.names.get(&(id, None))?).name(2)).filter(|name| !name.is_empty())
     }
 
     /// The `OpMemberName` of a member, unless it is empty.
     pub fn member_name(&self, structure: Id, member: u32) -> Option<String> {
-        Some(self.inst(*self.names.get(&(structure, Some(member)))?).string(3)).filter(|name| !name.is_empty())
+        Some(self.inst(*self.names.get(&(structure, Some(member)))?).name(3)).filter(|name| !name.is_empty())
     }
 
     /// Its functions, in order.

@@ -1,16 +1,11 @@
 //! From bytes or words to a [`Module`].
 
-use rustc_hash::FxHashMap;
 use spirv::{ExecutionModel, MAGIC_NUMBER, Op};
 
+use crate::definitions::Definitions;
 use crate::module::HEADER_WORDS;
-use crate::{Block, ByteOrder, EntryPoint, Function, Id, Inst, InstId, Module};
-
-/// The largest id bound that the specification asks a consumer to accept.
-const MAX_BOUND: u32 = 0x3f_ffff;
-
-/// The deepest nesting of types that the specification asks a consumer to accept.
-const MAX_TYPE_DEPTH: u32 = 255;
+use crate::nesting::Nesting;
+use crate::{Block, ByteOrder, EntryPoint, Function, Inst, Module, limits};
 
 /// Why some bytes are no usable SPIR-V.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,9 +19,14 @@ pub enum ReadError {
     /// The version is unknown.
     #[error("SPIR-V {0}.{1} is not supported; versions 1.0 to 1.6 are")]
     Version(u8, u8),
-    /// The header claims too many ids.
-    #[error("the SPIR-V claims {0} ids, and the limit is {MAX_BOUND}")]
-    TooManyIds(u32),
+    /// The module has too much of something.
+    #[error("the SPIR-V has more than {most} {what}, which is shadersan's limit")]
+    PastLimit {
+        /// What is counted.
+        what: &'static str,
+        /// The limit.
+        most: usize,
+    },
     /// An instruction breaks the structure of the module.
     #[error("invalid SPIR-V: the instruction at word {word} {problem}")]
     Invalid {
@@ -37,9 +37,16 @@ pub enum ReadError {
     },
 }
 
+impl ReadError {
+    pub(crate) fn at(inst: Inst<'_>, problem: &'static str) -> Self {
+        Self::Invalid { word: inst.at.0, problem }
+    }
+}
+
 impl Module {
     /// Reads a module as it is stored in a file, in either byte order.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
+        limits::BYTES.check(bytes.len())?;
         let (words, rest) = bytes.as_chunks();
         let module = Self::from_words(words.iter().map(|&word| u32::from_le_bytes(word)).collect());
         match module {
@@ -50,6 +57,7 @@ impl Module {
 
     /// Reads a module from its words, whether or not their bytes are swapped.
     pub fn from_words(mut words: Vec<u32>) -> Result<Self, ReadError> {
+        limits::BYTES.check(size_of_val(words.as_slice()))?;
         let byte_order = match words.first() {
             Some(&MAGIC_NUMBER) => ByteOrder::Little,
             Some(first) if first.swap_bytes() == MAGIC_NUMBER => ByteOrder::Big,
@@ -65,14 +73,12 @@ impl Module {
         if major != 1 || minor > 6 {
             return Err(ReadError::Version(major, minor));
         }
-        if bound > MAX_BOUND {
-            return Err(ReadError::TooManyIds(bound));
-        }
+        limits::IDS.check(bound as usize)?;
         let mut reader = Reader { bound, ..Reader::default() };
-        reader.module.definitions = vec![0; words.len().min(bound as usize)];
+        reader.module.definitions = Definitions::new(words.len().min(bound as usize));
         reader.read(&words)?;
         let mut module = Self { words, byte_order, ..reader.module };
-        module.index_decorations();
+        module.index_decorations()?;
         if module.entry_points.iter().any(|entry| module.function(entry.function).is_none()) {
             return Err(ReadError::CutShort("before the function of an entry point"));
         }
@@ -86,66 +92,53 @@ struct Reader {
     bound: u32,
     /// The function that is being read.
     function: Option<Function>,
-    /// How deeply each type nests. A pointer counts as a leaf, which is what lets it refer forward.
-    type_depths: FxHashMap<Id, u32>,
-    /// The functions that are called, which a module cut between two functions lacks.
-    callees: Vec<Id>,
+    nesting: Nesting,
 }
 
 impl Reader {
     fn read(&mut self, words: &[u32]) -> Result<(), ReadError> {
         let mut at = HEADER_WORDS;
         while let Some(first) = words.get(at as usize) {
-            let invalid = |problem| ReadError::Invalid { word: at, problem };
             match (first >> 16) as usize {
-                0 => return Err(invalid("has a length of zero")),
+                0 => return Err(ReadError::Invalid { word: at, problem: "has a length of zero" }),
                 length if length > words.len() - at as usize => {
                     return Err(ReadError::CutShort("inside an instruction"));
                 }
                 _ => {}
             }
             let inst = Inst::new(words, at);
-            self.instruction(inst).map_err(invalid)?;
+            self.instruction(inst)?;
             at = inst.end().0;
         }
         self.module.globals_end = self.module.functions.first().map_or(at, |function| function.span.start.0);
-        let missing = |id: &Id| self.module.definitions.get(id.0 as usize).is_none_or(|&at| at == 0);
         if self.function.is_some() {
             Err(ReadError::CutShort("inside a function"))
         } else if self.module.memory_model.is_none() {
             Err(ReadError::CutShort("before the memory model"))
-        } else if self.callees.iter().any(missing) {
+        } else if self.nesting.callees().any(|id| self.module.definitions.get(id).is_none()) {
             Err(ReadError::CutShort("before a function that is called"))
         } else {
-            Ok(())
+            self.nesting.check_calls()
         }
     }
 
-    fn instruction(&mut self, inst: Inst<'_>) -> Result<(), &'static str> {
+    fn instruction(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
         if inst.shape.is_some_and(|shape| inst.words.len() < shape.min_words.into()) {
-            return Err("lacks operands");
+            return Err(ReadError::at(inst, "lacks operands"));
         }
-        if let Some(id) = inst.result() {
-            self.define(id, inst.at)?;
+        match inst.result() {
+            Some(id) if !(1..self.bound).contains(&id.0) => {
+                return Err(ReadError::at(inst, "defines an id outside the module's bound"));
+            }
+            Some(id) if !self.module.definitions.insert(id, inst.at) => {
+                return Err(ReadError::at(inst, "defines an id a second time"));
+            }
+            _ => {}
         }
         if self.function.is_some() { self.local(inst) } else { self.global(inst) }
     }
 
-    fn define(&mut self, id: Id, at: InstId) -> Result<(), &'static str> {
-        if !(1..self.bound).contains(&id.0) {
-            return Err("defines an id outside the module's bound");
-        }
-        let definitions = &mut self.module.definitions;
-        if id.0 as usize >= definitions.len() {
-            definitions.resize(id.0 as usize + 1, 0);
-        }
-        match std::mem::replace(&mut definitions[id.0 as usize], at.0) {
-            0 => Ok(()),
-            _ => Err("defines an id a second time"),
-        }
-    }
-
-    fn global(&mut self, inst: Inst<'_>) -> Result<(), &'static str> {
+    fn global(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
         let module = &mut self.module;
         let Some(op) = inst.op() else { return Ok(()) };
         match op {
@@ -167,45 +160,29 @@ impl Reader {
                 let span = inst.at..inst.end();
                 self.function = Some(Function { id: inst.id(2), span, parameters: Vec::new(), blocks: Vec::new() });
             }
-            Op::Label | Op::FunctionEnd | Op::FunctionParameter => return Err("stands outside a function"),
-            Op::TypeForwardPointer => _ = self.type_depths.entry(inst.id(1)).or_insert(0),
+            Op::Label | Op::FunctionEnd | Op::FunctionParameter => {
+                return Err(ReadError::at(inst, "stands outside a function"));
+            }
             op if op.is_annotation() => module.decorations.instructions.push(inst.at),
-            op if op.is_type() => return self.nest(inst, op),
-            _ => {}
+            op if op.is_type() => return self.nesting.add_type(inst, op),
+            _ => return Ok(()),
         }
-        Ok(())
+        limits::ENTRY_POINTS.check(module.entry_points.len())?;
+        limits::DECLARATIONS.check(module.capabilities.len() + module.extensions.len() + module.imports.len())
     }
 
-    /// Keeps types finite and shallow, so that code may recurse over them.
-    fn nest(&mut self, inst: Inst<'_>, op: Op) -> Result<(), &'static str> {
-        let parts = match op {
-            Op::TypeStruct => inst.ids_from(2),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => &inst.ids_from(2)[..1],
-            _ => &[],
-        };
-        if !parts.is_empty() && self.type_depths.contains_key(&inst.id(1)) {
-            return Err("defines a type that was used before");
-        }
-        // A part that is not known yet is a forward pointer or of an unknown kind. Noting it keeps it a leaf.
-        let depth = parts.iter().map(|&part| *self.type_depths.entry(part).or_insert(0) + 1).max().unwrap_or(0);
-        if depth > MAX_TYPE_DEPTH || parts.contains(&inst.id(1)) {
-            return Err("nests types too deeply");
-        }
-        self.type_depths.insert(inst.id(1), depth);
-        Ok(())
-    }
-
-    fn local(&mut self, inst: Inst<'_>) -> Result<(), &'static str> {
+    fn local(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
         let Some(function) = &mut self.function else { return Ok(()) };
         let open = function.blocks.last_mut();
         match (inst.op(), open) {
-            (Some(Op::Function), _) => return Err("starts a function inside another"),
-            (Some(op), _) if op.is_type() => return Err("defines a type inside a function"),
+            (Some(Op::Function), _) => return Err(ReadError::at(inst, "starts a function inside another")),
+            (Some(op), _) if op.is_type() => return Err(ReadError::at(inst, "defines a type inside a function")),
             (Some(Op::Label | Op::FunctionEnd), Some(block)) if block.body.is_empty() => {
-                return Err("follows an empty block");
+                return Err(ReadError::at(inst, "follows an empty block"));
             }
-            (Some(Op::Label), _) if inst.words.len() != 2 => return Err("has too many operands"),
+            (Some(Op::Label), _) if inst.words.len() != 2 => return Err(ReadError::at(inst, "has too many operands")),
             (Some(Op::Label), _) => {
+                self.nesting.close(inst.id(1));
                 let body = inst.end()..inst.end();
                 function.blocks.push(Block { label: inst.id(1), body, merge: None, terminator: inst.at });
             }
@@ -217,8 +194,13 @@ impl Reader {
             (Some(Op::Line | Op::NoLine), _) | (_, None) => {}
             (op, Some(block)) => {
                 match op {
-                    Some(Op::SelectionMerge | Op::LoopMerge) => block.merge = Some(inst.at),
-                    Some(Op::FunctionCall) => self.callees.push(inst.id(3)),
+                    Some(Op::SelectionMerge | Op::LoopMerge) => {
+                        block.merge = Some(inst.at);
+                        if self.module.definitions.get(inst.id(1)).is_none() {
+                            self.nesting.open(inst.id(1))?;
+                        }
+                    }
+                    Some(Op::FunctionCall) => self.nesting.add_call(function.id, inst.id(3)),
                     _ => {}
                 }
                 block.terminator = inst.at;

@@ -2,7 +2,7 @@
 
 use spirv::{Op, StorageClass};
 
-use crate::{Id, Module};
+use crate::{Id, Inst, Module};
 
 /// A type. The reader has made sure that one contains itself only through a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,8 +151,7 @@ impl Module {
     /// How many arrays of descriptors a variable nests. Anything else has none.
     pub fn descriptor_arrays(&self, variable: Id) -> usize {
         use StorageClass::{StorageBuffer, Uniform, UniformConstant};
-        let is_variable =
-            self.definition(variable).is_some_and(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
+        let is_variable = self.definition(variable).is_some_and(Inst::is_variable);
         if !is_variable
             || !matches!(
                 self.value_type(variable),

@@ -1,7 +1,9 @@
 //! The SPIR-V model and the instrumenter, on whole modules. Nothing here needs a device.
 
+mod allocations;
 mod corpus;
 mod facts;
+mod limits;
 mod manual;
 mod outputs;
 mod tools;

@@ -119,10 +119,8 @@ impl Deriver<'_> {
             }
             _ => return None,
         };
-        let Type::Array { mut element, .. } = module.ty(pointee?) else { return None };
-        while let Type::Array { element: inner, .. } = module.ty(element) {
-            element = inner;
-        }
+        let Type::Array { element, .. } = module.ty(pointee?) else { return None };
+        let element = module.innermost(element);
         let built_in = module.decoration(variable, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
         let is_per_patch = module.is_decorated(variable, Decoration::Patch)
             || module.decorations(element, Some(0)).any(|decorated| decorated.is(Decoration::Patch))

@@ -97,10 +97,7 @@ impl Deriver<'_> {
             Some(Op::BufferPointerEXT) => Ok(Limit::Heap(root)),
             Some(Op::Variable | Op::UntypedVariableKHR) if descriptor.len() <= 1 => {
                 let (slot, info) = self.binding(root)?;
-                let block = match module.data_type(root).map(|ty| module.ty(ty)) {
-                    Some(Type::Array { element, .. } | Type::RuntimeArray { element }) => Some(element),
-                    _ => module.data_type(root),
-                };
+                let block = module.data_type(root).map(|ty| module.innermost(ty));
                 let uniform =
                     in_uniform && !block.is_some_and(|block| module.is_decorated(block, Decoration::BufferBlock));
                 let source = match info {

@@ -18,7 +18,7 @@ fn is_always_clamped(module: &Module, pointer: Id) -> bool {
 }
 
 fn clamp(module: &Module, index: Id) -> Option<Inst<'_>> {
-    module.definition(index).filter(|&inst| module.extended(inst) == Some(("GLSL.std.450", GlslStd450Op::UMin as u32)))
+    module.definition(index).filter(|&inst| module.glsl(inst) == Some(GlslStd450Op::UMin))
 }
 
 /// Whether naga wrote a module with its clamps on. One dynamic index without a clamp shows that they were off.
@@ -43,7 +43,7 @@ impl Deriver<'_> {
 
     pub(super) fn clamp(&self, index: Index, length: Length, depth: usize) -> Option<Check> {
         let clamp = clamp(self.module, index.id).filter(|_| self.has_clamps)?;
-        (length == Length::Known(self.word(clamp.id(6))?.checked_add(1)?))
+        (length == Length::Known(self.constants.word(clamp.id(6))?.checked_add(1)?))
             .then(|| self.index(Kind::ClampedIndex, Index::at(clamp, 5), length, depth))
     }
 }

@@ -150,6 +150,8 @@ pub(crate) struct Deriver<'a> {
     pub entry_point: Id,
     /// Whether naga has clamped the module's indices.
     pub has_clamps: bool,
+    /// Whether loops are checked, and the module has a control barrier.
+    pub has_barriers: bool,
     pub shared: &'a SharedMemory,
     pub merges: Merges,
 }
@@ -197,11 +199,6 @@ impl Deriver<'_> {
         tests.into_iter().flatten().filter_map(|test| self.operand_check(test, 0)).collect()
     }
 
-    /// The value of a constant, if it is known and fits 32 bits.
-    fn word(&self, constant: Id) -> Option<u32> {
-        self.constants.get(constant)?.try_into().ok()
-    }
-
     fn is_integer(&self, value: Id) -> bool {
         matches!(self.module.value_type(value), Type::Int { .. })
     }
@@ -232,8 +229,7 @@ impl Deriver<'_> {
             _ => Kind::ArrayBounds,
         };
         let unsupported = |cause| [Check::unsupported(kind, cause)].into_iter().collect();
-        let is_variable =
-            module.definition(root).is_some_and(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
+        let is_variable = module.definition(root).is_some_and(Inst::is_variable);
         let obstacle = match usage {
             _ if is_arm && !is_variable && self.merged(root).is_none() => return checks,
             _ if is_arm => None,

@@ -186,7 +186,9 @@ impl Deriver<'_> {
             Type::Vector { component: element, count } | Type::Matrix { column: element, count } => {
                 vec![element; count as usize]
             }
-            Type::Array { element, length } => vec![element; (self.word(length)? as usize).min(MAX_PARTS + 1)],
+            Type::Array { element, length } => {
+                vec![element; (self.constants.word(length)? as usize).min(MAX_PARTS + 1)]
+            }
             Type::Struct { members } => members.to_vec(),
             _ => return None,
         };

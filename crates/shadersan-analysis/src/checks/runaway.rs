@@ -1,6 +1,6 @@
 //! `runaway-loop`: where a loop is counted, and how it can be left.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{BlockId, Function, Id, InstId};
 
@@ -23,17 +23,16 @@ pub struct LoopTest {
     pub leaves_when: Option<bool>,
 }
 
-/// For each block, whether it is in the loop of a header. `None` if that never repeats.
-pub(crate) fn members(cfg: &Cfg, dominators: &Dominators, header: BlockId) -> Option<(BlockId, Vec<bool>)> {
+/// The block that closes the loop of a header, and all its blocks. `None` if it never repeats.
+pub(crate) fn members(cfg: &Cfg, dominators: &Dominators, header: BlockId) -> Option<(BlockId, FxHashSet<BlockId>)> {
     let latch = *cfg.predecessors(header).iter().find(|&&from| dominators.dominates(header, from))?;
-    let (mut is_member, mut work) = (vec![false; cfg.block_count()], vec![latch]);
-    is_member[header.index()] = true;
+    let (mut members, mut work) = (FxHashSet::from_iter([header]), vec![latch]);
     while let Some(block) = work.pop() {
-        if !std::mem::replace(&mut is_member[block.index()], true) {
+        if members.insert(block) {
             work.extend(cfg.predecessors(block));
         }
     }
-    Some((latch, is_member))
+    Some((latch, members))
 }
 
 impl Deriver<'_> {
@@ -48,35 +47,38 @@ impl Deriver<'_> {
         let cfg = Cfg::new(&edges.collect::<Result<Vec<_>, _>>()?);
         let dominators = Dominators::new(&cfg).ok_or(Error::Unsupported("a loop has two ways in"))?;
         let block = |label| block_of(module, function, label);
-        let of_header = |&header: &BlockId| {
-            let merge = module.inst(blocks[header.index()].merge?);
-            Some((header, merge, members(&cfg, &dominators, header).filter(|_| merge.is(Op::LoopMerge))?))
-        };
-        let loops: Vec<_> = dominators.preorder().iter().filter_map(of_header).collect();
-        let innermost =
-            |block: BlockId| loops.iter().rfind(|(.., (_, is_member))| is_member[block.index()]).map(|it| it.0);
-        let has_barriers = module.instructions().any(|inst| inst.is(Op::ControlBarrier));
+        let loop_merge = |at: BlockId| Some(module.inst(blocks[at.index()].merge?)).filter(|it| it.is(Op::LoopMerge));
+        let of_header = |&header: &BlockId| Some((header, loop_merge(header)?, members(&cfg, &dominators, header)?));
+        let loops = || dominators.preorder().iter().filter_map(of_header);
+        // For each block the header of its innermost loop, and for each header that of the loop around its own.
+        let (mut innermost, mut around) = (vec![None; blocks.len()], vec![None; blocks.len()]);
+        for (header, _, (_, members)) in loops() {
+            around[header.index()] = innermost[header.index()];
+            members.iter().for_each(|member| innermost[member.index()] = Some(header));
+        }
 
-        for (header, merge, (latch, is_member)) in &loops {
+        for (header, merge, (latch, members)) in loops() {
             let exit = |at: BlockId| {
                 let branch = module.inst(blocks[at.index()].terminator);
-                let leaves = |position| Some(!is_member[block(branch.id(position))?.index()]);
-                let is_exit =
-                    branch.is(Op::BranchConditional) && leaves(2)? != leaves(3)? && innermost(at) == Some(*header);
+                let leaves = |position| Some(!members.contains(&block(branch.id(position))?));
+                let is_exit = branch.is(Op::BranchConditional)
+                    && leaves(2)? != leaves(3)?
+                    && innermost[at.index()] == Some(header);
                 // A constant may keep the loop from an exit that nothing else reaches.
                 (is_exit && self.constants.get(branch.id(1)).is_none()).then_some((at, leaves(2)?))
             };
             let every_step =
-                std::iter::successors(Some(*latch), |&at| dominators.parent(at)).take_while(|at| is_member[at.index()]);
+                std::iter::successors(Some(latch), |&at| dominators.parent(at)).take_while(|at| members.contains(at));
             let exit = every_step.filter_map(exit).last();
-            let is_after = |label| block(label).is_some_and(|it| dominators.dominates(it, *header));
+            let is_after = |label| block(label).is_some_and(|it| dominators.dominates(it, header));
             let is_in_continue = || {
-                loops.iter().any(|(other, merge, _)| other != header && is_after(merge.id(2)) && !is_after(merge.id(1)))
+                let outer = std::iter::successors(around[header.index()], |outer| around[outer.index()]);
+                outer.filter_map(loop_merge).any(|merge| is_after(merge.id(2)) && !is_after(merge.id(1)))
             };
-            let outside = cfg.predecessors(*header).iter().filter(|from| !is_member[from.index()]);
+            let outside = cfg.predecessors(header).iter().filter(|from| !members.contains(from));
             let test = LoopTest {
                 entrances: outside.map(|from| blocks[from.index()].label).collect(),
-                counted: blocks[exit.map_or(*header, |(at, _)| at).index()].label,
+                counted: blocks[exit.map_or(header, |(at, _)| at).index()].label,
                 leaves_when: exit.map(|(_, when)| when),
             };
             let mut check = Check::new(
@@ -85,7 +87,7 @@ impl Deriver<'_> {
                 Test::Loop(Box::new(test)),
                 0,
             );
-            if exit.is_none() && (has_barriers || is_in_continue()) {
+            if exit.is_none() && (self.has_barriers || is_in_continue()) {
                 check.obstacle =
                     Some("the loop has no exit that every step passes, and its function cannot return from it");
             }

@@ -102,7 +102,7 @@ impl Deriver<'_> {
             let step = match (area.grain, container) {
                 (Grain::Bytes(grain), _) => level.bytes? / grain,
                 (_, Type::Struct { members }) => members
-                    .get(..self.word(level.index.id)? as usize)?
+                    .get(..self.constants.word(level.index.id)? as usize)?
                     .iter()
                     .map(|&member| cells(member))
                     .sum::<Option<u32>>()?,

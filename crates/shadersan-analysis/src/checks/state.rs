@@ -41,10 +41,7 @@ fn image_bits(module: &Module, image: Inst<'_>) -> Option<u32> {
 
 fn needed_bits(module: &Module, variable: Id) -> Option<u32> {
     let Type::Pointer { class, .. } = module.value_type(variable) else { return None };
-    let mut ty = module.data_type(variable)?;
-    while let Type::Array { element, .. } | Type::RuntimeArray { element } = module.ty(ty) {
-        ty = element;
-    }
+    let ty = module.innermost(module.data_type(variable)?);
     let definition = module.definition(ty)?;
     match definition.op()? {
         _ if class == StorageClass::StorageBuffer || module.is_decorated(ty, Decoration::BufferBlock) => {

@@ -36,11 +36,11 @@ impl Deriver<'_> {
             _ => return CheckList::new(),
         };
         let elements = match self.module.value_type(value) {
-            Type::Array { length, .. } => self.word(length).filter(|&length| length > 0),
+            Type::Array { length, .. } => self.constants.word(length).filter(|&length| length > 0),
             _ => Some(1),
         };
         if let Type::Array { element: coordinate_type, length } = self.module.value_type(coordinates)
-            && let Some((rank @ ..=MAX_RANK, elements)) = self.word(length).zip(elements)
+            && let Some((rank @ ..=MAX_RANK, elements)) = self.constants.word(length).zip(elements)
         {
             let check = |axis| {
                 let elements = if axis + 1 == rank { elements } else { 1 };

@@ -61,11 +61,11 @@ pub(super) fn tests(module: &Module, inst: Inst<'_>) -> Option<Vec<OperandTest>>
 }
 
 fn extended(module: &Module, inst: Inst<'_>) -> Option<OperandTest> {
-    let ("GLSL.std.450", number) = module.extended(inst)? else { return None };
+    let op = module.glsl(inst)?;
     let one = |breach, fails| OperandTest::new(breach, &[inst.id(5)], fails);
     let two = |breach, first, fails| OperandTest::new(breach, &[inst.id(first), inst.id(first + 1)], fails);
     let is_zero = |operand: Condition| operand.with(Op::FOrdEqual, 0.0);
-    Some(match GlslStd450Op::from_u32(number)? {
+    Some(match op {
         GlslStd450Op::Pow => two(Breach::Pow, 5, below(FIRST, 0.0) | is_zero(FIRST) & at_most(SECOND, 0.0)),
         GlslStd450Op::Atan2 => two(Breach::Atan2, 5, is_zero(FIRST) & is_zero(SECOND)),
         GlslStd450Op::Sqrt => one(Breach::Sqrt, below(FIRST, 0.0)),

@@ -46,7 +46,7 @@ impl Deriver<'_> {
                 module.decoration(module.type_of(link.id(chain.base))?, Decoration::ArrayStride)
             } else {
                 let step = match module.ty(container.ty) {
-                    Type::Struct { .. } => container.member(module, constants, self.word(index.id)?),
+                    Type::Struct { .. } => container.member(module, constants, self.constants.word(index.id)?),
                     _ => container.element(module, constants),
                 }?;
                 walk.end = Some(step.inner);

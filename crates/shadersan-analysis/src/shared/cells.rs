@@ -1,5 +1,6 @@
 //! Gives each shared variable its cells. No two invocations can touch different parts of one cell.
 
+use rustc_hash::FxHashSet;
 use shadersan_spirv::spirv::{Decoration, Op};
 use shadersan_spirv::{Constants, Id, Inst, Layout, Module, Type};
 
@@ -62,9 +63,13 @@ fn smallest_scalar(module: &Module, ty: Id) -> Option<u32> {
 fn padded_bytes(module: &Module, constants: &Constants<'_>, ty: Id) -> Option<u32> {
     total(module, constants, ty, &|ty| match module.ty(ty) {
         Type::Vector { component, count } => Some(scalar_bytes(module, component)? * count.next_power_of_two()),
-        Type::Struct { members } => members.iter().try_fold(0_u32, |sum, &member| {
-            sum.checked_add(padded_bytes(module, constants, member)?.checked_next_multiple_of(32)?)
-        }),
+        Type::Struct { members } => {
+            let add = |sum: u32, &member| {
+                sum.checked_add(padded_bytes(module, constants, member)?.checked_next_multiple_of(32)?)
+            };
+            // Giving nothing would have the members added up once more, without their padding.
+            Some(members.iter().try_fold(0, add).unwrap_or(u32::MAX))
+        }
         _ => scalar_bytes(module, ty),
     })
 }
@@ -88,7 +93,7 @@ impl SharedMemory {
         constants: &Constants<'_>,
         uses: &[(Inst<'_>, Use, Touch, Path)],
     ) {
-        let variable = |id| module.definition(id).filter(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
+        let variable = |id| module.definition(id).filter(|it| it.is_variable());
         let mut variables: Vec<_> = uses
             .iter()
             .filter_map(|(.., path)| Some((path.root, module.data_type(variable(path.root)?.id(2))?)))
@@ -97,39 +102,40 @@ impl SharedMemory {
         variables.dedup();
         let blocks = || variables.iter().filter(|&&(_, ty)| module.is_decorated(ty, Decoration::Block));
         let bytes = blocks().filter_map(|&(_, ty)| smallest_scalar(module, ty)).min();
-        let aliased = |grain| {
+        let aliased = bytes.and_then(|grain| {
             blocks()
                 .try_fold(0, |most, &(_, ty)| Some(Layout::of(ty).extent(module, constants)?.div_ceil(grain).max(most)))
-        };
+        });
+        // The same for variables that alias.
+        let key = |id| bytes.is_none().then_some(id);
         let has_initializer =
             |id| variable(id).is_some_and(|it| it.words().len() > if it.is(Op::Variable) { 4 } else { 5 });
+        let initialized: FxHashSet<_> =
+            variables.iter().filter(|it| has_initializer(it.0)).map(|it| key(it.0)).collect();
+        let (mut split, mut unseen) = (FxHashSet::default(), FxHashSet::default());
+        for (inst, usage, touch, path) in uses {
+            if module.data_type(path.root).is_some_and(|ty| enters_vector(module, constants, ty, path)) {
+                split.insert(path.root);
+            }
+            let cells = |grain| Grain::Bytes(grain).cells(module, constants, Layout::of(module.pointee(inst.id(1))?));
+            let is_gapped = *touch == Touch::Write && bytes.is_some_and(|grain| cells(grain).is_none());
+            if touch.modifies() && (is_gapped || !is_followed(module, constants, *inst, *usage, path)) {
+                unseen.insert(key(path.root));
+            }
+        }
 
         for &(id, ty) in &variables {
-            let is_split = uses.iter().any(|(.., path)| path.root == id && enters_vector(module, constants, ty, path));
-            let grain = bytes.map_or(if is_split { Grain::Scalar } else { Grain::Vector }, Grain::Bytes);
+            let grain = bytes.map_or(if split.contains(&id) { Grain::Scalar } else { Grain::Vector }, Grain::Bytes);
             let (first, cells) = match bytes {
-                Some(bytes) => (0, aliased(bytes)),
+                Some(_) => (0, aliased),
                 None => (self.cells, grain.cells(module, constants, Layout::of(ty))),
             };
             let Some(end) = cells.and_then(|cells| cells.checked_add(first)) else { continue };
-            let aliases = |other| other == id || bytes.is_some();
-            let is_initialized = variables.iter().any(|&(other, _)| aliases(other) && has_initializer(other));
-            let is_unseen = |(inst, usage, touch, path): &(Inst<'_>, Use, Touch, Path)| {
-                let end = || module.pointee(inst.id(1)).and_then(|ty| grain.cells(module, constants, Layout::of(ty)));
-                let is_gapped = bytes.is_some() && *touch == Touch::Write && end().is_none();
-                aliases(path.root)
-                    && touch.modifies()
-                    && (is_gapped || !is_followed(module, constants, *inst, *usage, path))
-            };
-            self.areas
-                .insert(id, Area { first, end, grain, is_initialized, has_unseen_stores: uses.iter().any(is_unseen) });
+            let [is_initialized, has_unseen_stores] = [&initialized, &unseen].map(|set| set.contains(&key(id)));
+            self.areas.insert(id, Area { first, end, grain, is_initialized, has_unseen_stores });
             self.cells = end;
         }
-        self.touches = uses
-            .iter()
-            .map(|(inst, _, touch, path)| (inst.at(), variable(path.root).map(|_| path.root), *touch))
-            .collect();
-        self.has_stray_stores = self.touches.iter().any(|(_, variable, touch)| variable.is_none() && touch.modifies());
+
         // A driver may count a variable that is declared and not accessed.
         let declared = module
             .globals()

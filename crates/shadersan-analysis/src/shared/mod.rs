@@ -7,16 +7,16 @@ mod cells;
 mod orderings;
 mod phases;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shadersan_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 use shadersan_spirv::{Constants, Function, Id, Inst, InstId, Module, Type};
 
 pub(crate) use self::cells::{Area, Grain, is_followed};
-use self::phases::Phases;
-use crate::{Error, Operation, Use, access, origin};
+use self::phases::{Barriers, Phases};
+use crate::{Error, Operation, Path, Use, access, origin};
 
 /// How an access touches shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Touch {
     /// An atomic load.
     Peek,
@@ -29,6 +29,8 @@ pub enum Touch {
 }
 
 impl Touch {
+    const ALL: [Self; 4] = [Self::Peek, Self::Read, Self::Atomic, Self::Write];
+
     pub(crate) fn of(inst: Inst<'_>, operation: Operation, usage: Use) -> Self {
         match operation {
             _ if usage == Use::Escape => Self::Write,
@@ -53,7 +55,7 @@ impl Touch {
 }
 
 /// What an instruction may order an invocation's later accesses after.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ordering {
     /// All that the workgroup did before it.
     Workgroup,
@@ -74,6 +76,14 @@ pub enum Plane {
     Ticks,
 }
 
+/// What an access touches.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target {
+    /// A variable and its aliases, by their first cell if they have cells.
+    Area(Option<u32>),
+    Anywhere,
+}
+
 /// An entry point's use of shared memory.
 #[derive(Default)]
 pub struct SharedMemory {
@@ -90,8 +100,10 @@ pub struct SharedMemory {
     pub(crate) areas: FxHashMap<Id, Area>,
     /// Whether a store goes through a pointer that may be in any variable.
     pub(crate) has_stray_stores: bool,
-    /// Each access, with its variable if that is known.
-    touches: Vec<(InstId, Option<Id>, Touch)>,
+    /// The kinds among `orderings`.
+    kinds: FxHashSet<Ordering>,
+    /// The barriers after which memory is touched in each way.
+    touched: FxHashMap<(Target, Touch), Barriers>,
     phases: Phases,
 }
 
@@ -119,8 +131,16 @@ impl SharedMemory {
         shared.orderings = orderings::find(module, constants, functions)?;
         let barriers = shared.orderings.iter().filter(|&(_, &it)| it == Ordering::Workgroup).map(|(&at, _)| at);
         shared.phases = Phases::new(module, constants, functions, barriers)?;
-        let mut peeks = shared.touches.iter().filter(|&&(.., touch)| touch == Touch::Peek);
-        let peeks_race = peeks.any(|&(at, variable, touch)| variable.is_some_and(|it| shared.may_race(at, it, touch)));
+        shared.kinds = shared.orderings.values().copied().collect();
+        let variable = |path: &Path| module.definition(path.root).is_some_and(Inst::is_variable).then_some(path.root);
+        for (inst, _, touch, path) in &uses {
+            let target = variable(path).map_or(Target::Anywhere, |it| shared.target(it));
+            *shared.touched.entry((target, *touch)).or_default() |= shared.phases.before(inst.at());
+            shared.has_stray_stores |= target == Target::Anywhere && touch.modifies();
+        }
+        let mut peeks = uses.iter().filter(|(_, _, touch, _)| *touch == Touch::Peek);
+        let peeks_race =
+            peeks.any(|(inst, _, touch, path)| variable(path).is_some_and(|it| shared.may_race(inst.at(), it, *touch)));
         let extra = [(Plane::Peeks, peeks_race), (Plane::Ticks, shared.has(Ordering::Subgroup))];
         shared.planes.push(Plane::Epochs);
         shared.planes.extend(extra.into_iter().filter_map(|(plane, is_needed)| is_needed.then_some(plane)));
@@ -134,22 +154,23 @@ impl SharedMemory {
 
     /// Whether any instruction orders accesses in this way.
     pub fn has(&self, ordering: Ordering) -> bool {
-        self.orderings.values().any(|&it| it == ordering)
+        self.kinds.contains(&ordering)
     }
 
     pub(crate) fn is_used(&self) -> bool {
-        !self.touches.is_empty()
+        !self.touched.is_empty()
+    }
+
+    fn target(&self, variable: Id) -> Target {
+        Target::Area(self.areas.get(&variable).map(|area| area.first))
     }
 
     /// Whether an access can run between the same two barriers as one that it would race with.
     pub(crate) fn may_race(&self, at: InstId, variable: Id, touch: Touch) -> bool {
-        let first = |variable| self.areas.get(&variable).map(|area| area.first);
-        self.invocations != Some(1)
-            && self.touches.iter().any(|&(other, its_variable, its_touch)| {
-                touch.races_with(its_touch)
-                    && its_variable.is_none_or(|it| first(it) == first(variable))
-                    && self.phases.overlap(at, other)
-            })
+        let rivals = Touch::ALL.into_iter().filter(|&other| touch.races_with(other));
+        let rivals = rivals.flat_map(|other| [(self.target(variable), other), (Target::Anywhere, other)]);
+        let barriers = rivals.filter_map(|rival| self.touched.get(&rival)).fold(0, |all, own| all | own);
+        self.invocations != Some(1) && barriers & self.phases.before(at) != 0
     }
 }
 

@@ -46,8 +46,9 @@ pub(super) fn find(
     }
     let orderings = all(true);
     let phases = Phases::new(module, constants, functions, orderings.keys().copied())?;
-    let fences = || orderings.iter().filter(|&(_, &it)| it != Ordering::Workgroup).map(|(&at, _)| at);
-    let publishes = |inst| orders(inst, MemorySemantics::RELEASE) || fences().any(|at| phases.follows(inst.at(), at));
+    let fences = orderings.iter().filter(|&(_, &it)| it != Ordering::Workgroup);
+    let fences = fences.filter_map(|(&at, _)| phases.bit(at)).fold(0, |all, bit| all | bit);
+    let publishes = |inst| orders(inst, MemorySemantics::RELEASE) || phases.before(inst.at()) & fences != 0;
     let can_acquire = code().filter(|&inst| access::is_atomic(inst) && !inst.is(Op::AtomicLoad)).any(publishes);
     Ok(if can_acquire { orderings } else { all(false) })
 }

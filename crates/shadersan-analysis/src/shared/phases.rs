@@ -11,7 +11,8 @@ use shadersan_spirv::{Constants, Function, Id, InstId, Module};
 use crate::cfg::successors;
 use crate::{Error, callbacks};
 
-type Barriers = u128;
+/// A set of barriers.
+pub(super) type Barriers = u128;
 
 /// In what a function returns with, stands for the barriers that it was called with.
 const INHERITED: Barriers = 1;
@@ -76,21 +77,13 @@ impl Phases {
         Ok(phases)
     }
 
-    fn bit(&self, barrier: InstId) -> Option<Barriers> {
+    pub(super) fn bit(&self, barrier: InstId) -> Option<Barriers> {
         self.barriers.binary_search(&barrier).ok().map(|at| 4 << (at as u32 % (Barriers::BITS - 2)))
     }
 
-    fn before(&self, at: InstId) -> Barriers {
+    /// The barriers that may be the last before an instruction.
+    pub(super) fn before(&self, at: InstId) -> Barriers {
         let (function, own) = self.last[&at];
         resolve(own, self.entered.get(&function).copied().unwrap_or(0))
-    }
-
-    pub(super) fn overlap(&self, a: InstId, b: InstId) -> bool {
-        self.before(a) & self.before(b) != 0
-    }
-
-    /// Whether a barrier may be the last before an instruction.
-    pub(super) fn follows(&self, at: InstId, barrier: InstId) -> bool {
-        self.bit(barrier).is_some_and(|bit| self.before(at) & bit != 0)
     }
 }

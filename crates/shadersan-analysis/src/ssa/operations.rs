@@ -123,8 +123,7 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     fn extended(&mut self, instance: usize, inst: Inst<'_>) -> Option<Lanes> {
-        let ("GLSL.std.450", number) = self.module.extended(inst)? else { return None };
-        let op = GlslStd450Op::from_u32(number)?;
+        let op = self.module.glsl(inst)?;
         Some(self.each_lane(instance, inst.id(1), inst.ids_from(5), |nodes, it, width| glsl(nodes, op, it, width)))
     }
 

@@ -3,8 +3,11 @@
 use shadersan_spirv::spirv::{GlslStd450Op, Op};
 use shadersan_spirv::{Id, Inst, Module, Type, sign_extend};
 
-/// An expression that nests deeper is no help to a reader.
+use crate::origin::MAX_LINKS;
+
+/// An expression that nests deeper, or is longer, is no help to a reader.
 const MAX_DEPTH: u32 = 7;
+const MAX_BYTES: usize = 256;
 
 /// How tightly a name or a call binds.
 const TIGHTEST: u8 = u8::MAX;
@@ -18,7 +21,7 @@ pub(super) fn spell(module: &Module, value: Id) -> Option<String> {
 pub(super) fn root(module: &Module, value: Id) -> Id {
     let is_link = |inst: Inst<'_>| inst.is(Op::Load) || is_chain(inst);
     let links = std::iter::successors(module.definition(value), |&it| module.operand(it, 3).filter(|_| is_link(it)));
-    links.last().and_then(Inst::result).unwrap_or(value)
+    links.take(MAX_LINKS).last().and_then(Inst::result).unwrap_or(value)
 }
 
 fn is_chain(inst: Inst<'_>) -> bool {
@@ -32,7 +35,7 @@ fn expression(module: &Module, inst: Inst<'_>, depth: u32) -> Option<(String, u8
     }
     let operand = |position, binding: u8| {
         let (text, own) = expression(module, module.operand(inst, position)?, depth.checked_sub(1)?)?;
-        Some(if own < binding { format!("({text})") } else { text })
+        (text.len() <= MAX_BYTES).then(|| if own < binding { format!("({text})") } else { text })
     };
     let (op, first) = if inst.is(Op::SpecConstantOp) { (Op::from_u32(inst.word(3))?, 4) } else { (inst.op()?, 3) };
     let (sign, binding) = match op {
@@ -74,7 +77,7 @@ fn primary(module: &Module, inst: Inst<'_>, operand: &dyn Fn(usize, u8) -> Optio
         Op::BitCount => call("bitCount", 3),
         Op::BitFieldUExtract | Op::BitFieldSExtract => call("bitfieldExtract", 3),
         Op::FunctionCall => Some(format!("{}(...)", module.name(inst.id(3))?.split('(').next()?)),
-        _ => match GlslStd450Op::from_u32(module.extended(inst).filter(|&(set, _)| set == "GLSL.std.450")?.1)? {
+        _ => match module.glsl(inst)? {
             GlslStd450Op::UMin | GlslStd450Op::SMin => call("min", 5),
             GlslStd450Op::UMax | GlslStd450Op::SMax => call("max", 5),
             GlslStd450Op::UClamp | GlslStd450Op::SClamp => call("clamp", 5),

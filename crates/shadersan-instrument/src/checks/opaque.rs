@@ -47,10 +47,7 @@ fn block(builder: &mut Builder<'_>, class: StorageClass, is_read_only: bool) -> 
 fn declare(builder: &mut Builder<'_>, variable: Id, class: StorageClass) -> (Id, Id) {
     let module = builder.module();
     let declared = module.data_type(variable).unwrap_or(variable);
-    let own = match module.ty(declared) {
-        Type::Array { element, .. } | Type::RuntimeArray { element } => element,
-        _ => declared,
-    };
+    let own = module.innermost(declared);
     let is_constant = |member| module.decorations(own, Some(member)).any(|it| it.is(Decoration::NonWritable));
     let is_read_only = module.is_decorated(variable, Decoration::NonWritable)
         || matches!(module.ty(own), Type::Struct { members } if (0..members.len() as u32).all(is_constant));

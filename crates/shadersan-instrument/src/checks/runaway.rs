@@ -18,6 +18,7 @@ use crate::emitter::{Emitter, is_emitted};
 use crate::{Error, Severity, Witness};
 
 /// A loop that is counted, and the variable that counts.
+#[derive(Clone, Copy)]
 pub(crate) struct Counted<'a> {
     access: &'a Access,
     check: &'a Check,
@@ -46,22 +47,26 @@ pub(crate) fn force_exits(words: &mut [u32], exits: &Exits) -> Result<(), Error>
 }
 
 impl<'a> Emitter<'a, '_, '_> {
-    pub(crate) fn counted_loops(&mut self) -> Vec<Counted<'a>> {
-        let (options, accesses) = (self.options, &self.plan.accesses);
+    /// By a block's label, the loops that it counts or leads into.
+    pub(crate) fn counted_loops(&mut self) -> FxHashMap<Id, Vec<Counted<'a>>> {
+        let (options, accesses, mut loops) = (self.options, &self.plan.accesses, FxHashMap::<_, Vec<_>>::default());
         let all = accesses.iter().flat_map(|access| access.checks.iter().map(move |check| (access, check)));
-        let counted = |(access, check): (_, &'a Check)| {
-            let Some(Test::Loop(test)) = &check.test else { return None };
-            Some(Counted { access, check, test, steps: self.interface.private(self.code.builder, 1) })
-        };
-        all.filter(|(_, check)| is_emitted(check, options)).filter_map(counted).collect()
+        for (access, check) in all.filter(|(_, check)| is_emitted(check, options)) {
+            let Some(Test::Loop(test)) = &check.test else { continue };
+            let counted = Counted { access, check, test, steps: self.interface.private(self.code.builder, 1) };
+            for &label in test.entrances.iter().chain([&test.counted]) {
+                loops.entry(label).or_default().push(counted);
+            }
+        }
+        loops
     }
 
-    /// Comes at the end of each block.
+    /// Comes at the end of each block, with its own `loops`.
     pub(crate) fn count_steps(&mut self, function: &Function, block: &Block, loops: &[Counted<'_>]) {
         for counted in loops.iter().filter(|counted| counted.test.counted == block.label) {
             self.step(function, block, counted);
         }
-        for counted in loops.iter().filter(|counted| counted.test.entrances.contains(&block.label)) {
+        for counted in loops.iter().filter(|counted| counted.test.counted != block.label) {
             let (steps, limit, zero) = (self.code.word(Op::Load, &[counted.steps]), self.loop_limit(), self.uint(0));
             let has_run_away = self.compare(Op::UGreaterThan, &[steps, limit]);
             let steps = self.word(Op::Select, &[has_run_away, steps, zero]);

@@ -1,7 +1,8 @@
 //! What a function does to each variable, itself and through its calls.
 //!
 //! Each function is summarized once, callees first. What it does to a parameter is kept under that parameter, and each
-//! call moves it to the argument. So an image is paired only with the samplers that it is passed with.
+//! call moves it to the argument. So an image is paired only with the samplers that it is passed with. All else
+//! stays with the function, and an entry point gathers it from those that it reaches.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +19,7 @@ use crate::context::Context;
 
 #[derive(Clone, Default)]
 pub(super) struct Usage {
-    /// The functions that it calls, directly or not.
+    /// The functions that it calls.
     pub functions: BTreeSet<Id>,
     /// The global variables that an instruction names, which Vulkan calls statically used.
     pub variables: FxHashSet<Id>,
@@ -38,14 +39,10 @@ pub(super) struct Effects {
 impl Usage {
     /// Takes in all that another does, as it is.
     pub(super) fn merge(&mut self, other: &Self) {
-        self.merge_names(other);
-        other.effects.iter().for_each(|(&origin, effects)| self.add(origin, effects));
-    }
-
-    fn merge_names(&mut self, other: &Self) {
         self.functions.extend(&other.functions);
         self.variables.extend(&other.variables);
         self.atomics.extend(&other.atomics);
+        other.effects.iter().for_each(|(&origin, effects)| self.add(origin, effects));
     }
 
     pub(super) fn add(&mut self, origin: Origin, effects: &Effects) {
@@ -58,10 +55,19 @@ impl Usage {
     }
 }
 
+/// What a function does itself, or by passing arguments.
+#[derive(Default)]
+struct Summary {
+    /// The part that is the same for every call.
+    own: Usage,
+    /// The part in which the image, buffer or sampler is a parameter.
+    passed: Vec<(Origin, Effects)>,
+}
+
 pub(super) struct Summaries<'c> {
     context: &'c Context<'c>,
     origins: Origins<'c>,
-    by_function: FxHashMap<Id, Usage>,
+    by_function: FxHashMap<Id, Summary>,
 }
 
 impl<'c> Summaries<'c> {
@@ -69,26 +75,33 @@ impl<'c> Summaries<'c> {
         Self { context, origins: Origins::new(context), by_function: FxHashMap::default() }
     }
 
+    /// What a function does, with all that it calls.
     pub(super) fn of(&mut self, root: Id) -> Usage {
         let module = self.context.module;
         let mut work = vec![(root, false)];
         while let Some((id, callees_are_done)) = work.pop() {
             let Some(function) = module.function(id) else { continue };
             if callees_are_done {
-                let usage = self.summarize(function);
-                self.by_function.insert(id, usage);
+                let summary = self.summarize(function);
+                self.by_function.insert(id, summary);
             } else if let Entry::Vacant(entry) = self.by_function.entry(id) {
                 // A recursive call, which is invalid, finds this.
-                entry.insert(Usage::default());
+                entry.insert(Summary::default());
                 work.push((id, true));
                 let calls = module.span(&function.span).filter(|inst| inst.is(Op::FunctionCall));
                 work.extend(calls.map(|call| (call.id(3), false)));
             }
         }
-        self.by_function.get(&root).cloned().unwrap_or_default()
+        let (mut usage, mut work) = (Usage::default(), vec![root]);
+        while let Some(id) = work.pop() {
+            let Some(Summary { own, .. }) = self.by_function.get(&id) else { continue };
+            work.extend(own.functions.iter().filter(|callee| !usage.functions.contains(callee)));
+            usage.merge(own);
+        }
+        usage
     }
 
-    fn summarize(&self, function: &Function) -> Usage {
+    fn summarize(&self, function: &Function) -> Summary {
         let (module, mut usage) = (self.context.module, Usage::default());
         let is_arithmetic = |op| (Op::SNegate..=Op::BitCount).contains(&op) && op != Op::Select;
         for inst in module.span(&function.span) {
@@ -98,7 +111,7 @@ impl<'c> Summaries<'c> {
             let mut names_resource = false;
             module.id_operands(inst, |position| {
                 let Some(operand) = module.definition(inst.id(position)) else { return };
-                if module.is_global(operand) && (operand.is(Op::Variable) || operand.is(Op::UntypedVariableKHR)) {
+                if module.is_global(operand) && operand.is_variable() {
                     usage.variables.insert(operand.id(2));
                 }
                 names_resource |= match operand.result_type().map(|ty| module.ty(ty)) {
@@ -116,7 +129,16 @@ impl<'c> Summaries<'c> {
                 });
             }
         }
-        usage
+        let is_global = |origin: &Origin| module.definition(origin.id).is_some_and(|it| module.is_global(it));
+        let mut passed = Vec::new();
+        usage.effects.retain(|origin, effects| {
+            if !is_global(origin) || !effects.samplers.iter().all(is_global) {
+                passed.push((*origin, effects.clone()));
+                effects.samplers.retain(is_global);
+            }
+            is_global(origin)
+        });
+        Summary { own: usage, passed }
     }
 
     fn call(&self, caller: &Function, call: Inst<'_>, usage: &mut Usage) {
@@ -124,14 +146,12 @@ impl<'c> Summaries<'c> {
         else {
             return;
         };
-        if usage.functions.insert(callee.id) {
-            usage.merge_names(summary);
-        }
+        usage.functions.insert(callee.id);
         let in_caller = |origin: &Origin| match callee.parameters.iter().position(|&it| it == origin.id) {
             Some(position) => self.origins.of(caller, Origin { id: call.id(4 + position), ..*origin }),
             None => vec![*origin],
         };
-        for (origin, effects) in &summary.effects {
+        for (origin, effects) in &summary.passed {
             let samplers = effects.samplers.iter().flat_map(in_caller).collect();
             add_apart(usage, in_caller(origin), Effects { samplers, ..effects.clone() });
         }

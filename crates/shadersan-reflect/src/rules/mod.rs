@@ -6,11 +6,11 @@ mod pipeline;
 mod tensor;
 mod texture;
 
-use shadersan_analysis::{Place, Slot};
+use shadersan_analysis::Place;
 use shadersan_instrument::Severity;
 use shadersan_report::{Finding, FindingKind};
 use shadersan_spirv::spirv::Op;
-use shadersan_spirv::{Id, Inst, InstId, Location, Module, Position, Specialization};
+use shadersan_spirv::{Module, Specialization};
 
 pub use self::layout::LayoutFeatures;
 pub use self::pipeline::{PipelineShader, check_pipeline};
@@ -69,42 +69,4 @@ fn hash(module: &Module) -> String {
 
 fn error(kind: impl Into<FindingKind>, message: String, place: Place) -> Finding {
     Finding { severity: Severity::Error, kind: Some(kind.into()), place, ..Finding::notice(message) }
-}
-
-impl Context<'_> {
-    /// Where an instruction is. A global variable has the line that declares it, or else that of its first use.
-    fn place(&self, inst: Inst<'_>) -> Place {
-        let module = self.module;
-        let declared = || self.debug_info.declared(inst.result()?, None);
-        let first_use = || {
-            let (id, mut code) = (inst.result()?, module.functions().iter().flat_map(|it| module.span(&it.span)));
-            self.locate(code.find(|&user| {
-                let mut names_it = false;
-                module.id_operands(user, |position| names_it |= user.id(position) == id);
-                names_it
-            })?)
-        };
-        let place = place_of(self.locate(inst).or_else(declared).or_else(first_use).unwrap_or_default(), inst.at());
-        if inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR) { self.about(inst.id(2), place) } else { place }
-    }
-
-    /// The source of an instruction inside a function.
-    fn locate(&self, inst: Inst<'_>) -> Option<Location> {
-        let function = self.module.function_at(inst.at())?;
-        let block = function.block_at(inst.at()).map(|block| function.blocks[block.index()].body.start);
-        let (mut position, before) = (Position::default(), block.unwrap_or(inst.at())..inst.at());
-        self.module.span(&before).for_each(|earlier| position.advance(self.module, earlier));
-        Some(self.debug_info.locate(function.id, position))
-    }
-
-    /// Adds a variable's name, set and binding to a place.
-    fn about(&self, variable: Id, place: Place) -> Place {
-        let slot = Slot::of(self.module, variable);
-        let (set, binding) = (slot.map(|slot| slot.set), slot.map(|slot| slot.binding));
-        Place { resource: self.variable_name(variable), set, binding, ..place }
-    }
-}
-
-fn place_of(Location { file, line, column, text, function }: Location, at: InstId) -> Place {
-    Place { file, line, column, source: text, function, word: Some(at.0), ..Place::default() }
 }

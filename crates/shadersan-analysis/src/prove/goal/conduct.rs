@@ -57,9 +57,10 @@ impl Builder<'_, '_, '_> {
     /// A counter that moves one way at each step, and is small at the end of each, takes few steps.
     pub(super) fn steps(&mut self, flow: &Flow<'_>) -> Option<()> {
         let (graph, header) = (&mut self.lowering.graph, self.goal.block);
-        let (latch, is_member) = members(&flow.cfg, &flow.dominators, header)?;
-        let exits = graph.edges.iter().filter(|edge| is_member[edge.from.index()] && !is_member[edge.to.index()]);
-        let mut tested: Vec<_> = exits.filter_map(|edge| Some(edge.guard?.0)).collect();
+        let (latch, members) = members(&flow.cfg, &flow.dominators, header)?;
+        let edges = members.iter().flat_map(|member| &graph.blocks[member.index()].exits);
+        let exits = edges.map(|&edge| &graph.edges[edge]).filter(|edge| !members.contains(&edge.to));
+        let mut tested: FxHashSet<_> = exits.filter_map(|edge| Some(edge.guard?.0)).collect();
         for _ in 0..4 {
             tested.extend(tested.iter().flat_map(|&node| graph.nodes[node].kind.operands()).collect::<Vec<_>>());
         }
@@ -94,7 +95,7 @@ impl Builder<'_, '_, '_> {
                 Kind::Global(variable) => self.is_shared_by_all(variable).then_some(())?,
                 Kind::Carried(at) => {
                     let Carried { header, first, next, .. } = graph.carried[at as usize];
-                    let (latch, _) = members(&flow.cfg, &flow.dominators, header).filter(|it| it.1[user.index()])?;
+                    let (latch, _) = members(&flow.cfg, &flow.dominators, header).filter(|it| it.1.contains(&user))?;
                     work.extend([(first, flow.dominators.parent(header)?), (next, latch)]);
                 }
                 kind @ (Kind::Constant(_)

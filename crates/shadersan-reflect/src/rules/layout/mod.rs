@@ -15,9 +15,10 @@ use shadersan_spirv::{Aligner, Alignment};
 
 use self::fault::{Fault, Violation};
 use self::roots::{Need, Root};
-use super::{Options, error, place_of};
+use super::{Options, error};
 use crate::Block;
 use crate::context::Context;
+use crate::places::place_of;
 
 /// How many members a byte map shows on each side of the one at fault.
 const NEIGHBOURS: usize = 8;

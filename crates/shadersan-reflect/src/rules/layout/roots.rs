@@ -27,7 +27,7 @@ pub(super) enum Need {
 impl Root<'_> {
     /// What paths start with.
     pub(super) fn name(&self, context: &Context<'_>) -> String {
-        let is_variable = self.inst.is(Op::Variable) || self.inst.is(Op::UntypedVariableKHR);
+        let is_variable = self.inst.is_variable();
         let variable = is_variable.then(|| context.name(self.inst.id(2), None)).flatten();
         let id = self.inst.result().filter(|_| is_variable).map(|id| id.to_string());
         variable.or_else(|| context.name(self.ty, None)).or(id).unwrap_or_else(|| context.type_name(self.ty))
@@ -54,7 +54,7 @@ pub(super) fn find<'c>(context: &'c Context<'c>) -> Vec<Root<'c>> {
     });
     let mut finder = Finder { context, seen: FxHashSet::default(), roots: Vec::new() };
     for inst in module.instructions() {
-        if inst.is(Op::Variable) || inst.is(Op::UntypedVariableKHR) {
+        if inst.is_variable() {
             finder.variable(inst);
         } else if has_raw_pointers || inst.is(Op::PtrAccessChain) {
             finder.pointer(inst);
