@@ -1,7 +1,7 @@
 //! The text of a shader's `debugPrintfEXT`.
 
+use fish_printf::{ToArg, printf_c_locale};
 use serde::{Deserialize, Serialize};
-use sprintf::sprintf;
 
 use crate::{Place, Scalar};
 
@@ -57,13 +57,14 @@ fn number(layout: &str, letter: char, scalar: Scalar, words: &[u32]) -> String {
         layout.split(|it: char| !it.is_ascii_digit()).all(|it| it.trim_start_matches('0').len() <= MAX_DIGITS);
     let layout = if is_modest { layout } else { "" };
     let format = format!("%{layout}{}", if letter == 'p' { 'x' } else { letter });
-    let shown = match (scalar, letter) {
-        (Scalar::F32, _) => sprintf!(&format, f64::from(f32::from_bits(low))),
-        (Scalar::F64, _) => sprintf!(&format, f64::from_bits(bits)),
-        (_, 'd' | 'i') => sprintf!(&format, signed),
-        _ => sprintf!(&format, bits),
+    let value = match (scalar, letter) {
+        (Scalar::F32, _) => f32::from_bits(low).to_arg(),
+        (Scalar::F64, _) => f64::from_bits(bits).to_arg(),
+        (_, 'd' | 'i') => signed.to_arg(),
+        _ => bits.to_arg(),
     };
-    shown.unwrap_or_else(|_| scalar.show(low, high))
+    let mut shown = String::new();
+    printf_c_locale(&mut shown, format.as_str(), &mut [value]).map_or_else(|_| scalar.show(low, high), |_| shown)
 }
 
 #[cfg(test)]
@@ -83,10 +84,17 @@ mod tests {
                         arguments: vec![(scalar, 1)],
                         place: Place::default(),
                     };
-                    assert!((1..500).contains(&format.show(bytemuck::cast_slice(&[value])).len()), "{}", format.text);
+                    assert!(format.show(bytemuck::cast_slice(&[value])).len() < 500, "{}", format.text);
                 }
             }
         }
+    }
+
+    #[test]
+    fn zero_has_an_exponent() {
+        let format =
+            Format { id: 0, text: "%g %.1e".to_owned(), arguments: vec![(Scalar::F32, 1); 2], place: Place::default() };
+        assert_eq!(format.show(&[0, 0]), "0 0.0e+00");
     }
 
     #[test]

@@ -31,12 +31,12 @@ fn names_cannot_steer_a_terminal() {
 }
 
 #[test]
-fn types_that_double_at_every_level_take_no_time() {
+fn types_that_double_at_every_level_are_refused() {
     let Some(folder) = Folder::new() else { return };
     let levels: String = (1..200).map(|level| format!("%s{level} = OpTypeStruct %s{0} %s{0}\n", level - 1)).collect();
     let types = format!("%s0 = OpTypeStruct %vec4\n{levels}%Data = OpTypeStruct %s199");
     folder.shader("faults.spvasm", &[("%Data = OpTypeStruct %vec4", &types)]);
-    assert_eq!((folder.run("check faults.spv").status, folder.run("reflect faults.spv").status), (1, 0));
+    assert_eq!((folder.run("check faults.spv").status, folder.run("reflect faults.spv").status), (2, 2));
 }
 
 /// Every word of each module is changed in turn, to a neighbouring id or opcode and to an extreme.
