@@ -257,7 +257,9 @@ impl<'m> Emitter<'_, '_, 'm> {
                 }
             }
             for (index, id) in remedy.substitutes.iter().filter(|(index, _)| index.user == subject.inst.at()) {
-                operands[index.position + subject.operands.len() - subject.inst.words().len()] = id.0;
+                // A mask of image operands may promise one that is missing.
+                let at = index.position + subject.operands.len() - subject.inst.words().len();
+                operands.get_mut(at).into_iter().for_each(|operand| *operand = id.0);
             }
             match result {
                 Some((ty, id)) => code.define(subject.op, ty, id, &operands),

@@ -70,7 +70,9 @@ impl Module {
             Op::TypeInt if (1..=64).contains(&inst.word(2)) => {
                 Type::Int { width: inst.word(2), signed: inst.word(3) != 0 }
             }
-            Op::TypeFloat => Type::Float { width: inst.word(2), ieee: inst.words.len() == 3 },
+            Op::TypeFloat if (1..=64).contains(&inst.word(2)) => {
+                Type::Float { width: inst.word(2), ieee: inst.words.len() == 3 }
+            }
             Op::TypeVector if (2..=1024).contains(&inst.word(3)) => {
                 Type::Vector { component: inst.id(2), count: inst.word(3) }
             }

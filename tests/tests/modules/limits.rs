@@ -132,6 +132,31 @@ fn a_type_cannot_hold_itself() {
     }
 }
 
+/// None of these is valid, so it is enough that each comes to an end.
+#[test]
+fn nonsense_causes_no_panic_and_no_endless_walk() {
+    if tools::are_missing() {
+        return;
+    }
+    let before_any_block = Shader {
+        body: "%call = OpFunctionCall %void %f".into(),
+        functions: function("f", "").replace("%f_start", "OpStore %bins %eight  %f_start"),
+        ..Shader::default()
+    };
+    let huge_floats = types("%float = OpTypeFloat 4000000000  %t0 = OpTypeVector %float 1024".into(), 0);
+    let arrays_of_nothing = Shader {
+        types: format!("%t0 = OpTypeStruct  {}  %many = OpUndef %t30", each(30, "%t# = OpTypeArray %t@ %eight")),
+        ..body("%quotient = OpUDiv %uint %many %many".into())
+    };
+    let missing_level = Shader {
+        types: "%image = OpTypeImage %uint 1D 0 0 0 1 Unknown  %view = OpUndef %image".into(),
+        ..body("%texel = OpImageFetch %uint %view %index !2".into())
+    };
+    for shader in [before_any_block, huge_floats, arrays_of_nothing, missing_level] {
+        assert!(do_everything(&shader.read().unwrap()).is_ok());
+    }
+}
+
 /// A header, the memory model, and a void type with the last id.
 fn forty_bytes(bound: u32) -> Vec<u32> {
     vec![0x0723_0203, 0x1_0000, 0, bound, 0, 3 << 16 | 14, 0, 1, 2 << 16 | 19, bound - 1]

@@ -13,7 +13,7 @@ const MAX_LOCATIONS: u32 = 256;
 
 fn locations(module: &Module, constants: &Constants<'_>, ty: Id) -> u32 {
     match module.ty(ty) {
-        Type::Matrix { column, count } => count * locations(module, constants, column),
+        Type::Matrix { column, count } => (count * locations(module, constants, column)).min(MAX_LOCATIONS),
         Type::Array { element, length } => {
             let length = constants.get(length).unwrap_or(1).min(MAX_LOCATIONS.into()) as u32;
             (length * locations(module, constants, element)).min(MAX_LOCATIONS)

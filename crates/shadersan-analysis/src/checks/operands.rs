@@ -192,6 +192,8 @@ impl Deriver<'_> {
             Type::Struct { members } => members.to_vec(),
             _ => return None,
         };
+        // With a scalar in every part, the limit on scalars also bounds the walk.
+        inner.first()?;
         (0..).zip(inner).try_for_each(|(at, inner)| {
             path.push(at);
             self.find_parts(inner, floats, path, parts)?;

@@ -83,7 +83,7 @@ impl Phases {
 
     /// The barriers that may be the last before an instruction.
     pub(super) fn before(&self, at: InstId) -> Barriers {
-        let (function, own) = self.last[&at];
+        let Some(&(function, own)) = self.last.get(&at) else { return 0 };
         resolve(own, self.entered.get(&function).copied().unwrap_or(0))
     }
 }
