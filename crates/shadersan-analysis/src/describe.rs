@@ -129,5 +129,7 @@ fn path(module: &Module, access: &Access, depth: usize) -> Option<String> {
             _ => None,
         };
     }
-    Some(text).filter(|text| !text.is_empty())
+    // A block with no name of its own goes by its type's.
+    let block = || module.name(module.data_type(access.root)?).filter(|_| Slot::of(module, access.root).is_some());
+    Some(text).filter(|text| !text.is_empty()).or_else(|| block().filter(|_| depth == 0))
 }

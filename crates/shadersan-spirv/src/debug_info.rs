@@ -16,6 +16,11 @@ pub struct Position {
 }
 
 impl Position {
+    /// Whether a line is in force.
+    pub fn has_line(self) -> bool {
+        self.line.is_some()
+    }
+
     /// Moves past an instruction.
     pub fn advance(&mut self, module: &Module, inst: Inst<'_>) {
         match (inst.op(), debug_op(module, inst)) {

@@ -103,7 +103,7 @@ fn a_plain_binding_is_judged_by_the_host_even_if_its_line_does_not_run() {
         layout(binding = 2, r32ui) uniform uimage3D volume;
         void main() {
             if (gl_WorkGroupID.x > 0) {
-                unset = 1; // error descriptor-unset command_number=1
+                unset = 1; // error descriptor-unset command_number=1 resource=Unset
                 stale = 1; // error descriptor-stale
                 imageStore(volume, ivec3(0), uvec4(1)); // warning descriptor-type
             }

@@ -34,6 +34,9 @@ pub(crate) fn access(module: &Module, constants: &Constants<'_>, functions: &[&F
         let mut position = Position::default();
         for inst in module.span(&block.body) {
             position.advance(module, inst);
+            // naga reads the attributes before its first line.
+            first =
+                first.map(|first: Position| if first.has_line() || !position.has_line() { first } else { position });
             let variable = match inst.op() {
                 Some(Op::Load | Op::AccessChain | Op::InBoundsAccessChain) => inst.id(3),
                 Some(Op::CopyMemory) => inst.id(2),

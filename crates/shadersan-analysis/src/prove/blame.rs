@@ -41,7 +41,7 @@ impl Solver<'_> {
                 {
                     break;
                 }
-                None => return self.graph.nodes[node].origin,
+                None => return self.graph.nodes[node].origin.filter(|_| self.graph.nodes.value(node).is_none()),
             }
         }
         None
