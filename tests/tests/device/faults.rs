@@ -10,7 +10,7 @@ use shadersan_test::Scope;
 use shadersan_tests::vk::Handle;
 use shadersan_tests::{Gpu, Shader, vk};
 
-use crate::fixtures::{OVERRUN, Poke};
+use crate::fixtures::{OVERRUN, Poke, timeline};
 use crate::stand_in::{found, needs, real, run, with};
 
 const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
@@ -144,7 +144,7 @@ fn a_map_of_addresses_that_cannot_grow_accuses_no_shader() {
 fn a_refused_submission_says_nothing_about_earlier_work() {
     run(&[fallible!(c"vkQueueSubmit", queue, count, infos, fence)], || unsafe {
         let gpu = needs().features(vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true)).gpu();
-        let (poke, fence, gate) = (Poke::new(&gpu), gpu.fence(), crate::waiting::timeline(&gpu));
+        let (poke, fence, gate) = (Poke::new(&gpu), gpu.fence(), timeline(&gpu));
         let commands = gpu.record(|commands| poke.record(commands, &[4]));
         let (gates, buffers, stages) = ([*gate], [commands.handle], [vk::PipelineStageFlags::ALL_COMMANDS]);
         let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]);

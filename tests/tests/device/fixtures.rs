@@ -1,6 +1,8 @@
 //! What several groups of tests share.
 
-use shadersan_tests::{Binding, Buffer, Gpu, Graphics, Owned, Program, Report, Run, Shader, Shape, Target, pick, vk};
+use shadersan_tests::{
+    Binding, Buffer, Gpu, Graphics, Owned, Program, Report, Run, Shader, Shape, Target, ash, pick, vk,
+};
 
 pub(crate) const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 pub(crate) const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
@@ -139,6 +141,12 @@ impl<'g> Points<'g> {
     pub(crate) fn pixel(&self) -> u32 {
         self.target.color.read(0)[0]
     }
+}
+
+pub(crate) fn timeline(gpu: &Gpu) -> Owned<'_, vk::Semaphore> {
+    let mut ty = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+    let semaphore = unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut ty), None) };
+    gpu.own(semaphore.unwrap(), ash::Device::destroy_semaphore)
 }
 
 /// Prints bytes for a later run of the same test.

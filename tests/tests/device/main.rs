@@ -25,4 +25,5 @@ mod shader_objects;
 mod stages;
 mod stand_in;
 mod updates;
+#[cfg(unix)]
 mod waiting;

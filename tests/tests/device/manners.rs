@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
 
-use shadersan_tests::ash::{self, ext, khr};
+use shadersan_tests::ash::ext;
 use shadersan_tests::{Gpu, Needs, Owned, Run, vk};
 
 use crate::fixtures::{OVERRUN_FACTS, Poke, finds};
@@ -157,7 +157,9 @@ fn the_programs_chain_of_features_is_not_written_to() {
 
 /// Each frame is known to be done only through its swapchain image, and the program is killed while it still draws.
 #[test]
+#[cfg(unix)]
 fn a_program_that_only_presents() {
+    use shadersan_tests::ash::{self, khr};
     let report = Run::new().report(|| unsafe {
         let needs =
             Needs::vulkan(2).instance_extension(khr::surface::NAME).instance_extension(ext::headless_surface::NAME);

@@ -1,8 +1,8 @@
 //! Many threads, many commands and many frames.
 
-use shadersan_tests::{Gpu, Run, vk};
+use shadersan_tests::{Gpu, Run};
 
-use crate::fixtures::{Points, Poke};
+use crate::fixtures::Points;
 
 /// Each thread has a shader of its own, so a finding of its own, and faults in one known draw.
 #[test]
@@ -37,6 +37,9 @@ fn heap_bytes() -> usize {
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn memory_stays_flat_over_10_000_frames() {
+    use shadersan_tests::vk;
+
+    use crate::fixtures::Poke;
     const WARM_UP: u32 = 1000;
     let report = Run::new().unvalidated().check(|| {
         let (gpu, shader) = (Gpu::new(), Poke::shader());

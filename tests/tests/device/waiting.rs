@@ -2,11 +2,11 @@
 
 use std::process::Command;
 
-use shadersan_tests::ash::{self, khr};
-use shadersan_tests::{Gpu, Needs, Owned, Run, vk};
+use shadersan_tests::ash::khr;
+use shadersan_tests::{Gpu, Needs, Run, vk};
 
 use crate::binding::aliases;
-use crate::fixtures::{OVERRUN_FACTS, Poke, finds};
+use crate::fixtures::{OVERRUN_FACTS, Poke, finds, timeline};
 
 pub(crate) fn signal(process: libc::pid_t, signal: libc::c_int) -> ! {
     unsafe { libc::kill(process, signal) };
@@ -32,12 +32,6 @@ fn is_read_by(wait: impl Fn(&Gpu, vk::CommandBuffer)) {
     let Some(report) = report else { return };
     report.finding(OVERRUN_FACTS);
     assert_eq!(report.status, Some(128 + libc::SIGKILL), "{report}");
-}
-
-pub(crate) fn timeline(gpu: &Gpu) -> Owned<'_, vk::Semaphore> {
-    let mut ty = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-    let semaphore = unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut ty), None) };
-    gpu.own(semaphore.unwrap(), ash::Device::destroy_semaphore)
 }
 
 /// Submits work that waits for the value 1 and signals 2. Only afterwards does the host signal 1.
