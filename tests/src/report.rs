@@ -45,9 +45,9 @@ impl Report {
     /// Asserts that each expectation of a shader has a finding, and each finding an expectation.
     #[track_caller]
     pub fn assert_expected_findings(&self) {
-        // Every program with descriptor buffers or heaps gets this notice, which has no line.
-        let is_opaque = |finding: &&Value| has_facts(finding, "severity=notice kind=descriptor-unset");
-        let mut left: Vec<_> = self.findings.iter().filter(|finding| !is_opaque(finding)).collect();
+        // These have no line. Any program gets them with descriptor buffers or heaps, or with loops on lavapipe 22.
+        let is_general = |it: &&Value| has_facts(it, "severity=notice kind=descriptor-unset|runaway-loop line=null");
+        let mut left: Vec<_> = self.findings.iter().filter(|finding| !is_general(finding)).collect();
         for expectation in self.expectations.iter().collect::<std::collections::BTreeSet<_>>() {
             let found = left.iter().position(|finding| expectation.is_met_by(finding));
             left.remove(found.unwrap_or_else(|| panic!("not found: {expectation}\n{self}")));

@@ -30,6 +30,8 @@ pub(crate) struct Abilities {
     /// The size of a uniform buffer's descriptor in a heap.
     pub heap_uniform_bytes: usize,
     pub generates_commands: bool,
+    /// Whether the driver ends a long loop by itself.
+    pub cuts_loops: bool,
     pub vertex_stores: bool,
     pub fragment_stores: bool,
 }

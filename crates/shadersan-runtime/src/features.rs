@@ -76,6 +76,13 @@ impl Offer<'_> {
         subgroups.map(|it| it.supported_stages).unwrap_or_default()
     }
 
+    fn is_old_lavapipe(&self) -> bool {
+        let driver: vk::PhysicalDeviceDriverProperties = self.properties();
+        let release = driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy();
+        let major = release.strip_prefix("Mesa ").and_then(|version| version.split('.').next()?.parse::<u32>().ok());
+        driver.driver_id == vk::DriverId::MESA_LLVMPIPE && major.is_some_and(|major| major <= 22)
+    }
+
     fn heap_uniform_bytes(&self) -> usize {
         type SizeOf = Option<unsafe extern "system" fn(vk::PhysicalDevice, vk::DescriptorType) -> u64>;
         // SAFETY: the function has the type of its name, and the device has its extension.
@@ -170,6 +177,7 @@ impl<'a> Request<'a> {
             heap_uniform_bytes: if request.enables(c"VK_EXT_descriptor_heap") { offer.heap_uniform_bytes() } else { 0 },
             data_graphs: request.enables(c"VK_ARM_data_graph"),
             generates_commands: request.enables(c"VK_EXT_device_generated_commands"),
+            cuts_loops: version >= vk::API_VERSION_1_2 && offer.is_old_lavapipe(),
             vertex_stores: supported.vertex_pipeline_stores_and_atomics != 0,
             fragment_stores: supported.fragment_stores_and_atomics != 0,
         };

@@ -249,6 +249,14 @@ impl Attempt {
                            and of the right type is not checked";
             notices.push(Finding { kind: Some(kind.into()), ..Finding::notice(message.to_owned()) });
         }
+        if checker.abilities.cuts_loops
+            && SETTINGS.loop_limit.is_none_or(|limit| limit.get() >= u16::MAX.into())
+            && table.iter().flat_map(|table| &table.sites).any(|site| site.kind == Kind::RunawayLoop)
+        {
+            let message = "this driver ends a loop by itself after 65,535 steps, so none is found to run away \
+                           unless `loop_limit` is lower";
+            notices.push(Finding { kind: Some(Kind::RunawayLoop.into()), ..Finding::notice(message.to_owned()) });
+        }
         notices.retain(|_| self.is_selected);
         checker.report(|found| notices.iter().for_each(|notice| found.record(Some(notice.clone().into()))));
         sink::count(|stats| {

@@ -35,6 +35,17 @@ fn a_loop_that_runs_away_is_left() {
 }
 
 #[test]
+fn an_endless_loop_is_never_passed_over_in_silence() {
+    let text = "layout(binding = 0) buffer Links { uint links[]; };
+        void main() { uint at = 0; while (at != 9) at = links[at]; links[1] = at; }";
+    let report = Run::new().arg("--checks=runaway-loop").report(|| {
+        let gpu = Gpu::new();
+        gpu.compute(&Shader::inline("endless.comp", text), &[gpu.buffer(&[0_u32; 2]).storage()], [1; 3]);
+    });
+    report.inspect(|report| _ = report.finding("kind=runaway-loop severity=error|notice"));
+}
+
+#[test]
 fn the_prover_removes_what_it_can() {
     let text = "
         layout(local_size_x = 8) in;
