@@ -25,7 +25,7 @@ use shadersan_spirv::spirv::{Op, StorageClass};
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Id, Inst, Module, Type};
 use smallvec::SmallVec;
 
-use self::lookup::{Address, vector, words};
+use self::lookup::{Address, words};
 use super::span::Wide;
 use super::{Harm, Outcome, Target};
 use crate::context::Channel;
@@ -280,13 +280,9 @@ impl Emitter<'_, '_, '_> {
         let field = if inst.is(Op::Load) { offset_of!(Map, zeros) } else { offset_of!(Map, scratch) };
         let page =
             self.invariant(Invariant::Page(field), |this| lookup::map_field(&mut this.code, this.channel, field));
-        let (root, pair) = (self.address_of(access.root), self.code.builder.words_type(2));
-        let chosen = [0, 1].map(|half| {
-            let page = self.component(page, pair, half);
-            self.word(Op::Select, &[failed, page, root[half as usize]])
-        });
-        let chosen = vector(&mut self.code, chosen);
-        let chosen = cast::to_pointer(&mut self.code, chosen, module.type_of(access.root)?);
+        let ty = module.type_of(access.root)?;
+        let page = cast::to_pointer(&mut self.code, page, ty);
+        let chosen = self.code.value(Op::Select, ty, &[failed.0, page.0, self.same_value(access.root).0]);
         let mut substitutes = SmallVec::from_elem((Index { id: access.root, user: user.at(), position }, chosen), 1);
         for &index in access.indices.iter().filter(|index| self.constants.get(index.id).is_none()) {
             let (number, zero) = (self.number(index), self.uint(0));
