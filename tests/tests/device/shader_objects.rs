@@ -63,6 +63,19 @@ fn a_binary_carries_no_shader_between_bare_and_checked_runs() {
     Run::new().bare().report(|| through_binary(&handed_over(&checked), &[3])).unwrap().assert_finished();
 }
 
+const STAGES: [vk::ShaderStageFlags; 2] = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
+
+fn create_both(
+    objects: &ext::shader_object::Device,
+    [vertex, fragment]: [&Shader; 2],
+    set: &vk::DescriptorSetLayout,
+    flags: vk::ShaderCreateFlagsEXT,
+) -> Vec<vk::ShaderEXT> {
+    let infos =
+        [describe(STAGES[0], vertex.words(), set).next_stage(STAGES[1]), describe(STAGES[1], fragment.words(), set)];
+    unsafe { objects.create_shaders(&infos.map(|info| info.flags(flags)), None) }.unwrap()
+}
+
 unsafe fn set_all_state(
     objects: &ext::shader_object::Device,
     commands: vk::CommandBuffer,
@@ -98,18 +111,13 @@ fn graphics_stages_linked_and_apart() {
         let (data, target) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.target(Shape::flat(1, 1)));
         let set = gpu.set(&[data.storage()]);
         let layout = gpu.layout(&[*set.layout], PUSH.size);
-        let stages = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
         for flags in [vk::ShaderCreateFlagsEXT::LINK_STAGE, Default::default()] {
-            let infos = [
-                describe(stages[0], vertex.words(), &set.layout).next_stage(stages[1]).flags(flags),
-                describe(stages[1], fragment.words(), &set.layout).flags(flags),
-            ];
-            let handles = unsafe { objects.create_shaders(&infos, None) }.unwrap();
+            let handles = create_both(&objects, [&vertex, &fragment], &set.layout, flags);
             let _shaders: Vec<_> = handles.iter().map(|&shader| own(&objects, shader)).collect();
             gpu.execute(|commands| unsafe {
                 crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), false);
                 set_all_state(&objects, commands, target.viewport(), target.area);
-                objects.cmd_bind_shaders(commands, &stages, &handles);
+                objects.cmd_bind_shaders(commands, &STAGES, &handles);
                 gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
                 [4, 3].into_iter().for_each(|instance| gpu.cmd_draw(commands, 1, 1, 0, instance));
                 gpu.cmd_end_rendering(commands);
@@ -127,13 +135,8 @@ fn near_then_far(data: &[u32], alpha_to_coverage: [bool; 2]) -> [u8; 2] {
         (gpu.buffer(data), gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) }));
     let set = gpu.set(&[data.storage()]);
     let layout = gpu.layout(&[*set.layout], PUSH.size);
-    let stages = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
     [vk::ShaderCreateFlagsEXT::LINK_STAGE, Default::default()].map(|flags| {
-        let infos = [
-            describe(stages[0], vertex.words(), &set.layout).next_stage(stages[1]).flags(flags),
-            describe(stages[1], fragment.words(), &set.layout).flags(flags),
-        ];
-        let handles = unsafe { objects.create_shaders(&infos, None) }.unwrap();
+        let handles = create_both(&objects, [&vertex, &fragment], &set.layout, flags);
         let _shaders: Vec<_> = handles.iter().map(|&shader| own(&objects, shader)).collect();
         gpu.execute(|commands| unsafe {
             crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), true);
@@ -143,7 +146,7 @@ fn near_then_far(data: &[u32], alpha_to_coverage: [bool; 2]) -> [u8; 2] {
             objects.cmd_set_depth_write_enable(commands, true);
             objects.cmd_set_depth_compare_op(commands, vk::CompareOp::LESS);
             objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[0]);
-            objects.cmd_bind_shaders(commands, &stages, &handles);
+            objects.cmd_bind_shaders(commands, &STAGES, &handles);
             objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[1]);
             gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
             gpu.cmd_draw(commands, 3, 2, 0, 0);
