@@ -74,10 +74,13 @@ fn instrumenter(input: &[u8]) -> Option<()> {
     instrument_module(&module, &options(&module)).ok().map(drop)
 }
 
-/// One site of each sort with its table, and every format.
-static SITES: LazyLock<(Vec<(SiteTable, Site)>, Vec<Format>)> = LazyLock::new(|| {
+/// A site with its table.
+type Placed = (SiteTable, Site);
+
+/// One site of each sort, and every format.
+static SITES: LazyLock<(Vec<Placed>, Vec<Format>)> = LazyLock::new(|| {
     let modules = MODULES.iter().filter_map(|bytes| Module::from_bytes(bytes).ok());
-    let (mut sites, mut formats) = (Vec::<(SiteTable, Site)>::new(), Vec::new());
+    let (mut sites, mut formats) = (Vec::<Placed>::new(), Vec::new());
     for table in modules.filter_map(|module| Some(instrument_module(&module, &options(&module)).ok()?.table)) {
         formats.extend_from_slice(&table.formats);
         for site in &table.sites {
