@@ -28,7 +28,8 @@ fn modules_that_are_cut_short() {
 #[test]
 fn modules_with_a_broken_word() {
     let whole = spirv();
-    for (at, word, cause) in [(1, 0x0002_0000, "SPIR-V 2.0"), (3, u32::MAX, "4294967295 ids"), (5, 0, "word 5")] {
+    for (at, word, cause) in [(1, 0x0002_0000, "SPIR-V 2.0"), (3, u32::MAX, "more than 4194303 ids"), (5, 0, "word 5")]
+    {
         let mut broken = whole.clone();
         broken.as_chunks_mut().0[at] = word.to_le_bytes();
         assert_refused("broken.spv", broken, cause);
