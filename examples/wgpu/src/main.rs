@@ -27,7 +27,7 @@ async fn count(entry_point: &str, degrees: &[f32]) -> Result<Vec<u32>> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let adapter = instance.request_adapter(&Default::default()).await.context("there is no Vulkan device")?;
     let (device, queue) = adapter.request_device(&Default::default()).await?;
-    let module = device.create_shader_module(wgpu::include_wgsl!("../../../shaders/examples/windrose.wgsl"));
+    let module = device.create_shader_module(wgpu::include_wgsl!("../shaders/examples/windrose.wgsl"));
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some("Wind rose"),
         layout: None,

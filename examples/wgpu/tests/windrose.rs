@@ -1,6 +1,6 @@
 //! wgpu under the layer.
 
-const SHADER: &str = include_str!("../../../shaders/examples/windrose.wgsl");
+const SHADER: &str = include_str!("../shaders/examples/windrose.wgsl");
 
 /// The status, stdout and stderr.
 fn run(flags: &[&str], arguments: &[&str]) -> (Option<i32>, String, String) {
