@@ -183,6 +183,8 @@ impl Run {
             command.arg("--json").arg(path("findings")).arg("--stats").arg(path("stats")).arg("--").arg(this);
         }
         command.args([test, "--exact", "--nocapture", "--include-ignored"]).env(FOLDER, folder.path());
+        // The child exits without dropping what the test made on its way, so its temporary files go with this folder.
+        command.envs(["TMPDIR", "TMP"].map(|name| (name, folder.path())));
         command.env("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error,warn");
         command.env("VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING", "false");
         let output = command.envs(self.variables.iter().cloned()).output().unwrap();

@@ -12,6 +12,7 @@ use shadersan_instrument::Checks;
 use shadersan_report::{
     Finding, Findings, Overrides, Selector, Settings, Stats, Summary, Triage, announce, counted, location, parse_checks,
 };
+use shadersan_runtime::report::alarm::Alarm;
 use shadersan_runtime::report::journal::Reader;
 
 use crate::control::Control;
@@ -83,6 +84,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let folder = tempfile::Builder::new().prefix("shadersan-").tempdir().context("cannot create a temporary folder")?;
     let journal = std::path::absolute(folder.path())?.join("journal");
     std::fs::create_dir(&journal)?;
+    let alarm = Alarm::new(&journal)?;
     settings.journal = Some(journal.clone());
     let child = launch::spawn(&arguments.command[0], &arguments.command[1..], &settings, folder.path())?;
     // Each process judges its own findings, but only here is the whole run seen.
@@ -90,7 +92,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (status, first) = watch(child, &journal, &mut triage)?;
 
     // Counts have grown in place since they were first read.
-    let mut last = Reader::new(&journal).poll()?;
+    let (mut last, is_incomplete) = (Reader::new(&journal).poll()?, alarm.was_raised());
     last.findings.iter_mut().for_each(|finding| triage.judge(finding));
     let findings: Findings = first.iter().cloned().map(without_count).chain(last.findings).collect();
     let mut findings = findings.all().to_vec();
@@ -101,7 +103,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     // What a run that was cut short did not find says nothing.
     let was_stopped = settings.stop && findings.iter().any(|finding| finding.fails(settings.strict));
     let mut accepted = Ok(());
-    if was_checked && status.success() && !was_stopped && !last.is_incomplete {
+    if was_checked && status.success() && !was_stopped && !is_incomplete {
         findings.extend(triage.unused().into_iter().inspect(print));
         accepted = arguments.control.accept(&mut findings);
     } else if arguments.control.write_baseline.is_some() {
@@ -113,7 +115,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     summarize(&findings, &first, &last.stats, was_checked);
     let saved = [save(json.as_deref(), &findings), save(arguments.stats.as_deref(), &last.stats), accepted];
     saved.into_iter().collect::<Result<()>>()?;
-    anyhow::ensure!(!last.is_incomplete, "findings may be missing: a process could not write to {}", journal.display());
+    anyhow::ensure!(!is_incomplete, "findings may be missing: a process could not write to {}", journal.display());
 
     let has_failed = findings.iter().any(|finding| finding.fails(settings.strict));
     Ok(launch::failure(status).unwrap_or(if was_checked { has_failed.into() } else { BAD_INPUT }).into())

@@ -1,3 +1,5 @@
+//! Baselines: findings that are known, and fail no run.
+
 use shadersan_tests::{Gpu, Run, Shader};
 
 use crate::{FIRST, Folder, both, dispatch, printed, wrapped};

@@ -1,8 +1,9 @@
 //! Reports that cannot be written. The program goes on, and its findings are at least printed.
 
-use shadersan_tests::{Gpu, Run, Shader};
+use shadersan_test::host::Instance;
+use shadersan_tests::{Gpu, Run, Shader, vk};
 
-use crate::{FIRST, Folder, both, printed, wrapped};
+use crate::{FIRST, Folder, both, is_second_process, printed, run_second_process, wrapped};
 
 /// Finds one fault while no file may grow past the first line of a journal.
 fn fault_with_no_room(gpu: &Gpu) {
@@ -52,4 +53,47 @@ fn a_findings_file_on_a_full_disk() {
     let Some(report) = run.report(|| both(&wrapped())) else { return };
     assert_eq!((report.status, printed(&report).len()), (Some(0), 2), "{report}");
     assert!(report.stderr.contains("cannot write"), "{report}");
+}
+
+fn set_journal_mode(mode: u32) {
+    let folder = std::env::var_os("SHADERSAN_JOURNAL").unwrap();
+    std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+}
+
+/// Makes a device in a process that may no longer create files, after `restrict`. An earlier process was checked well.
+fn fails_for_want_of_a_journal(restrict: impl FnOnce()) {
+    let report = uncached().unvalidated().report(|| {
+        if !is_second_process() {
+            drop(Gpu::new());
+            run_second_process();
+            // The launcher must be able to remove it.
+            return set_journal_mode(0o755);
+        }
+        let instance = Instance::plain().unwrap();
+        let physical = unsafe { instance.enumerate_physical_devices() }.unwrap()[0];
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        restrict();
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        unsafe { instance.create_device(physical, &info, None).unwrap().destroy_device(None) };
+        std::process::exit(0);
+    });
+    let Some(report) = report else { return };
+    report.assert_finished();
+    assert!(report.status == Some(2) && report.stderr.contains("findings may be missing"), "{report}");
+}
+
+#[test]
+fn a_process_that_is_out_of_file_descriptors_fails_the_run() {
+    let none = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    fails_for_want_of_a_journal(|| assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &none) }, 0));
+}
+
+#[test]
+fn a_process_that_may_not_write_to_the_folder_fails_the_run() {
+    const NOBODY: libc::uid_t = 65534;
+    fails_for_want_of_a_journal(|| {
+        set_journal_mode(0o555);
+        // Root is not bound by permissions. For anyone else this does nothing.
+        unsafe { libc::setfsuid(NOBODY) };
+    });
 }

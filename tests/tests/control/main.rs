@@ -43,6 +43,16 @@ fn wrapped() -> Gpu {
     Needs::vulkan(2).entry(shadersan::wrap(entry)).gpu()
 }
 
+/// Runs the present run's closure again, in a process in which [`is_second_process`] holds.
+fn run_second_process() {
+    let mut second = std::process::Command::new(std::env::current_exe().unwrap());
+    assert!(second.args(std::env::args().skip(1)).env("IS_SECOND", "1").status().unwrap().success());
+}
+
+fn is_second_process() -> bool {
+    std::env::var_os("IS_SECOND").is_some()
+}
+
 /// The files of the errors that were printed.
 fn printed(report: &Report) -> Vec<&str> {
     let errors = report.stderr.split("error[").skip(1);

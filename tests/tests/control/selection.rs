@@ -1,3 +1,5 @@
+//! Checking only some shaders.
+
 use shadersan_tests::ash::ext::debug_utils;
 use shadersan_tests::{Gpu, Needs, Run, Shader, vk};
 

@@ -1,3 +1,5 @@
+//! Stopping at the first failure.
+
 use shadersan_tests::{Gpu, Run};
 
 use crate::{Folder, both, printed, wrapped};

@@ -1,6 +1,8 @@
+//! Suppressions, and the configuration file that holds them.
+
 use shadersan_tests::{Gpu, Run, Shader};
 
-use crate::{FIRST, Folder, SECOND, both, dispatch, printed, wrapped};
+use crate::{FIRST, Folder, SECOND, both, dispatch, is_second_process, printed, run_second_process, wrapped};
 
 const CONFIG: &str = r#"
 [[suppress]]
@@ -27,12 +29,11 @@ fn a_suppression_that_any_process_uses_is_used() {
     let folder = Folder::new();
     let config = CONFIG.replace("gone", "first");
     let report = Run::new().arg("--strict").arg(&folder.option("config", &config)).report(|| {
-        if std::env::var_os("IS_SECOND").is_some() {
+        if is_second_process() {
             return dispatch(&Gpu::new(), &Shader::inline("second.comp", SECOND));
         }
         dispatch(&Gpu::new(), &Shader::inline("first.comp", FIRST));
-        let mut second = std::process::Command::new(std::env::current_exe().unwrap());
-        assert!(second.args(std::env::args().skip(1)).env("IS_SECOND", "1").status().unwrap().success());
+        run_second_process();
     });
     let Some(report) = report else { return };
     assert_eq!((report.status, report.stats.len(), report.findings.len()), (Some(0), 2, 2), "{report}");

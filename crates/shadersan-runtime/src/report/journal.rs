@@ -4,7 +4,7 @@
 //! fixed width and are overwritten in place. So a file stays small however long the faults go on, and is whole
 //! whenever the process dies.
 //!
-//! A process that cannot write marks its file as read-only, which takes no room on a full disk.
+//! A process that cannot create or write its file raises the folder's [`Alarm`](super::alarm::Alarm).
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::{Finding, Stats};
+use super::{Finding, Stats, alarm};
 
 const STATS_WIDTH: usize = 255;
 
@@ -45,16 +45,9 @@ impl Writer {
     }
 
     fn write(&mut self, at: SeekFrom, text: &str) -> io::Result<u64> {
-        let written = self.file.seek(at).and_then(|start| {
-            refuse_past_limit(start + text.len() as u64)?;
-            self.file.write_all(text.as_bytes()).map(|()| start)
-        });
-        if written.is_err() {
-            let mut permissions = self.file.metadata()?.permissions();
-            permissions.set_readonly(true);
-            self.file.set_permissions(permissions)?;
-        }
-        written
+        let start = self.file.seek(at)?;
+        refuse_past_limit(start + text.len() as u64)?;
+        self.file.write_all(text.as_bytes()).map(|()| start)
     }
 
     pub(super) fn stats(&mut self, stats: &Stats) -> io::Result<()> {
@@ -87,8 +80,6 @@ pub struct News {
     pub stats: Vec<Stats>,
     /// The findings that were not seen before. Two processes may each have one for the same site.
     pub findings: Vec<Finding>,
-    /// Whether a process could not write all that it found.
-    pub is_incomplete: bool,
 }
 
 impl Reader {
@@ -103,9 +94,7 @@ impl Reader {
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             let read = self.read.entry(entry.path()).or_default();
-            let metadata = entry.metadata()?;
-            news.is_incomplete |= metadata.permissions().readonly();
-            if metadata.len() == *read {
+            if entry.file_name() == alarm::NAME || entry.metadata()?.len() == *read {
                 continue;
             }
             let mut file = BufReader::new(File::open(entry.path())?);

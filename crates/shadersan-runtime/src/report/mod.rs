@@ -1,5 +1,6 @@
 //! Findings, and how they reach a person or a launcher.
 
+pub mod alarm;
 mod found;
 pub mod journal;
 pub(crate) mod messenger;

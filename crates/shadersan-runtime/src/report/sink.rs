@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use shadersan_report::Triage;
 
 use super::journal::{Writer, refuse_past_limit};
-use super::{Candidate, Finding, Findings, Stats, printable};
+use super::{Candidate, Finding, Findings, Stats, alarm, printable};
 use crate::exit::{PATIENCE, at_exit};
 use crate::settings::{MISTAKE, SETTINGS};
 
@@ -43,6 +43,7 @@ fn say(text: &str) {
 }
 
 fn lost_launcher(error: io::Error) {
+    SETTINGS.journal.iter().for_each(|folder| alarm::raise(folder));
     say(&format!("cannot pass findings to the launcher ({error}), so they are only printed"));
 }
 
