@@ -67,3 +67,34 @@ fn observes_order(module: &Module, inst: Inst<'_>) -> bool {
         Some(_) => module.extended(inst).is_some_and(|(set, _)| set == "NonSemantic.DebugPrintf"),
     }
 }
+
+/// Whether alpha to coverage could take a sample from any fragment of a module. It cannot if the alpha at location 0
+/// is only ever set to 1. Nor can it if there is none, since it may then not be turned on.
+pub fn alpha_may_cut_coverage(module: &Module) -> bool {
+    let is_first_output = |&variable: &Id| {
+        matches!(module.value_type(variable), Type::Pointer { class: StorageClass::Output, .. })
+            && !module.is_decorated(variable, Decoration::BuiltIn)
+            && module.decoration(variable, Decoration::Location).is_none_or(|location| location == 0)
+    };
+    let variables = module.globals().filter(|inst| inst.is_variable());
+    let outputs: Vec<_> = variables.map(|inst| inst.id(2)).filter(is_first_output).collect();
+    let may_cut = |inst: Inst<'_>| match inst.op() {
+        Some(Op::Load) => false,
+        Some(Op::Store) => outputs.contains(&inst.id(1)) && !ends_in_one(module, inst.id(2)),
+        _ => inst.ids_from(1).iter().any(|id| outputs.contains(id)) && !module.is_non_semantic(inst),
+    };
+    let has_initializer = |&variable: &Id| module.definition(variable).is_some_and(|it| it.words().len() > 4);
+    outputs.iter().any(has_initializer) || module.functions().iter().flat_map(|it| module.span(&it.span)).any(may_cut)
+}
+
+/// Whether a value is a vector that is built with the 32-bit float 1 as its last component.
+fn ends_in_one(module: &Module, value: Id) -> bool {
+    let built = module.definition(value).filter(|it| it.is(Op::CompositeConstruct) || it.is(Op::ConstantComposite));
+    let last = built.and_then(|vector| module.definition(*vector.ids_from(3).last()?));
+    matches!(module.value_type(value), Type::Vector { .. })
+        && last.is_some_and(|last| {
+            last.is(Op::Constant)
+                && matches!(module.ty(last.id(1)), Type::Float { width: 32, .. })
+                && last.word(3) == 1_f32.to_bits()
+        })
+}

@@ -32,6 +32,7 @@ mod rewrite;
 mod sites;
 mod zero;
 
+pub use early_tests::alpha_may_cut_coverage;
 pub use format::Format;
 pub use options::{ImageRobustness, Options, Robustness};
 pub use rewrite::{Instrumented, instrument, instrument_module};

@@ -1,6 +1,9 @@
 //! What a device can do, and what the program asked of it.
 
+use std::ops::Range;
+
 use ash::vk;
+use shadersan_abi::ADDRESS_BYTES;
 use shadersan_analysis::Limits;
 use shadersan_instrument::{ImageRobustness, Robustness, Stage};
 
@@ -24,8 +27,10 @@ pub(crate) struct Abilities {
     pub core_addresses: bool,
     /// Whether alpha to coverage may be dynamic state.
     pub dynamic_coverage: bool,
-    /// Whether a depth attachment may become a feedback loop by dynamic state.
-    pub dynamic_feedback: bool,
+    /// Whether a depth attachment may be a feedback loop.
+    pub feedback_loops: bool,
+    /// Whether a ray-tracing library's groups must keep their handles in the pipelines that link it.
+    pub library_handles: bool,
     pub data_graphs: bool,
     /// The size of a uniform buffer's descriptor in a heap.
     pub heap_uniform_bytes: usize,
@@ -42,16 +47,16 @@ impl Abilities {
         vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: self.push_bytes }
     }
 
-    /// Why shaders of a stage cannot report, if they cannot. In a crowded layout the context's address lies on bytes
-    /// of the program's, so whatever else runs in the same command must read those through the context.
-    pub(crate) fn obstacle(&self, stage: Stage, is_crowded: bool) -> Option<&'static str> {
-        let draws = stage < Stage::Compute;
-        let is_fragment = stage == Stage::Fragment;
-        if is_crowded && self.generates_commands {
-            Some("its push constants leave no room, and cannot be moved since generated commands may write them")
-        } else if !self.fragment_stores && (is_fragment || (draws && is_crowded)) {
+    /// The push-constant bytes of the context's address.
+    pub(crate) fn slot(&self) -> Range<u32> {
+        self.context_offset..self.context_offset + ADDRESS_BYTES
+    }
+
+    /// Why shaders of a stage cannot report, if they cannot.
+    pub(crate) fn obstacle(&self, stage: Stage) -> Option<&'static str> {
+        if !self.fragment_stores && stage == Stage::Fragment {
             Some("the device lacks fragmentStoresAndAtomics")
-        } else if !self.vertex_stores && (stage <= Stage::Geometry || (draws && is_crowded)) {
+        } else if !self.vertex_stores && stage <= Stage::Geometry {
             Some("the device lacks vertexPipelineStoresAndAtomics")
         } else {
             None

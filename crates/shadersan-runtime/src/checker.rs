@@ -14,7 +14,7 @@ use crate::abilities::Abilities;
 use crate::addresses::Addresses;
 use crate::dispatch::Instance;
 use crate::memory::{Block, Flow, Memory};
-use crate::newer::CmdPushData;
+use crate::newer::{CmdPushData, Destroy};
 use crate::opaque::Opaque;
 use crate::program::{ExecutionSet, Program};
 use crate::recording::{CommandBuffer, Preprocessed};
@@ -41,6 +41,7 @@ pub(crate) struct Checker {
     pub push_data: Option<CmdPushData>,
     pub next_bind_shaders: vk::PFN_vkCmdBindShadersEXT,
     pub next_destroy_shader: vk::PFN_vkDestroyShaderEXT,
+    pub next_destroy_commands_layout: Option<Destroy>,
     messenger: Option<Arc<Messenger>>,
     pub submissions: Submissions,
 
@@ -61,6 +62,8 @@ pub(crate) struct Checker {
     pub execution_sets: Registry<Arc<ExecutionSet>>,
     /// By the layout of the generated commands.
     pub preprocessed: Registry<Arc<Preprocessed>>,
+    /// For a layout whose tokens write the slot, a twin whose tokens do not.
+    pub sparing_layouts: Registry<u64>,
     pub command_pools: Registry<Pool<vk::CommandBuffer>>,
     pub command_buffers: Registry<Arc<CommandBuffer>>,
 }
@@ -101,9 +104,14 @@ impl Checker {
             },
             next_bind_shaders: objects.cmd_bind_shaders_ext,
             next_destroy_shader: objects.destroy_shader_ext,
+            // SAFETY: as above.
+            next_destroy_commands_layout: unsafe {
+                mem::transmute::<vk::PFN_vkVoidFunction, Option<Destroy>>(load(c"vkDestroyIndirectCommandsLayoutEXT"))
+            },
             messenger: instance.messenger.clone(),
             execution_sets: Registry::default(),
             preprocessed: Registry::default(),
+            sparing_layouts: Registry::default(),
             submissions: Submissions::default(),
             resources: Resources::default(),
             addresses: Addresses::default(),

@@ -171,9 +171,9 @@ impl<'a> Request<'a> {
             dynamic_coverage: request.any(|it: &vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT| {
                 it.extended_dynamic_state3_alpha_to_coverage_enable
             }),
-            dynamic_feedback: request.any(|it: &vk::PhysicalDeviceAttachmentFeedbackLoopDynamicStateFeaturesEXT| {
-                it.attachment_feedback_loop_dynamic_state
-            }),
+            feedback_loops: request.enables(vk::EXT_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_NAME),
+            library_handles: request
+                .any(|it: &vk::PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT| it.pipeline_library_group_handles),
             heap_uniform_bytes: if request.enables(c"VK_EXT_descriptor_heap") { offer.heap_uniform_bytes() } else { 0 },
             data_graphs: request.enables(c"VK_ARM_data_graph"),
             generates_commands: request.enables(c"VK_EXT_device_generated_commands"),

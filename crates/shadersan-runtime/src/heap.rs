@@ -137,7 +137,9 @@ pub(crate) unsafe fn layout(
             BindingInfo { always_valid: !abilities.null_descriptors, table_set: own_table, ..BindingInfo::OPAQUE };
         let sharers = || variables.iter().filter(|(other, _)| *other == slot).map(|&(_, it)| it);
         let is_unsized = |it| module.pointee(it).is_some_and(|ty| matches!(module.ty(ty), Type::RuntimeArray { .. }));
+        // Generated commands push indices that the host never sees.
         if let ([mapping], Some(_)) = (own.as_slice(), own_table)
+            && !(mapping.source == source::PUSH_INDEX && abilities.generates_commands)
             && let Some(binding) = sharers().find_map(|it| HeapBinding::new(module, &constants, it, mapping))
         {
             info.table_word = Some(asked.len() as u32 * BINDING_WORDS);

@@ -21,6 +21,7 @@ mod dispatch;
 pub mod door;
 mod exit;
 mod features;
+mod form;
 mod generated;
 mod heap;
 mod hooks;

@@ -12,6 +12,8 @@ pub(crate) const BIND_POINT_DATA_GRAPH: vk::PipelineBindPoint = vk::PipelineBind
 
 /// The types of token that write push constants: `PUSH_CONSTANT` and `SEQUENCE_INDEX`.
 pub(crate) const PUSH_CONSTANT_TOKENS: [u32; 2] = [1, 2];
+/// Their like for the push data of descriptor heaps.
+pub(crate) const PUSH_DATA_TOKENS: [u32; 2] = [1_000_135_000, 1_000_135_001];
 
 /// Stands for any non-dispatchable handle that the bindings lack.
 pub(crate) type Object = vk::PrivateDataSlot;
@@ -64,7 +66,18 @@ structures! {
         indirect_address: u64,
         indirect_address_size: u64,
         preprocess_address: u64,
+        preprocess_size: u64,
+        max_sequence_count: u32,
+        sequence_count_address: u64,
+        max_draw_count: u32,
     }
+    GeneratedCommandsMemoryRequirementsInfo {
+        indirect_execution_set: u64,
+        indirect_commands_layout: u64,
+        max_sequence_count: u32,
+        max_draw_count: u32,
+    }
+    GeneratedCommandsShaderInfo = 1_000_572_014 { shader_count: u32, p_shaders: *const vk::ShaderEXT }
     DataGraphPipelineCreateInfo {
         flags: u64,
         layout: vk::PipelineLayout,
@@ -95,7 +108,15 @@ structures! {
 #[derive(Clone, Copy)]
 pub(crate) struct MappingSourceData(pub [u32; 14]);
 
+pub(crate) type Destroy = unsafe extern "system" fn(vk::Device, Object, *const vk::AllocationCallbacks<'_>);
 pub(crate) type CmdPushData = unsafe extern "system" fn(vk::CommandBuffer, *const PushDataInfo);
+
+impl Default for GeneratedCommandsShaderInfo {
+    fn default() -> Self {
+        let s_type = <Self as vk::TaggedStructure>::STRUCTURE_TYPE;
+        Self { s_type, p_next: std::ptr::null(), shader_count: 0, p_shaders: std::ptr::null() }
+    }
+}
 
 impl PushDataInfo {
     pub(crate) fn new(offset: u32, bytes: &[u8]) -> Self {

@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shadersan_instrument::{Place, SiteTable, Stage};
 
+use crate::form::{Form, Forms, Hazards, Outlook};
 use crate::heap::HeapBinding;
 use crate::report::Finding;
-use crate::shader::Code;
+use crate::shader::{Code, SLOT_IS_HELD, unchecked};
 use crate::tables::SetLayout;
 use crate::vertex_input::Attribute;
 
@@ -52,8 +53,15 @@ pub(crate) struct Program {
     pub shaders: Vec<Arc<Shader>>,
     /// Whether it takes push data and no push constants. One push of those would unbind its descriptor heaps.
     pub uses_heaps: bool,
-    /// For a shader object, its handle and that of a twin which keeps early fragment tests.
-    pub twins: Option<[vk::ShaderEXT; 2]>,
+    /// Those of the one pipeline or shader object that it is.
+    pub forms: Forms,
+    /// The hazards that rule out its early form, and what it knows of them.
+    pub hazards: Hazards,
+    pub outlook: Outlook,
+    /// Whether it may be used with transform feedback, during which no other pipeline may be bound.
+    pub captures: bool,
+    /// See [`Form::Plain`].
+    pub holds_slot: bool,
     /// The sets whose tables any of them reads.
     pub sets: Vec<(u32, Arc<SetLayout>)>,
     /// How many of the program's push-constant bytes they read through the context.
@@ -95,6 +103,11 @@ impl Program {
             all.sets.extend_from_slice(&part.sets);
             all.notices.extend_from_slice(&part.notices);
             all.moved_bytes = all.moved_bytes.max(part.moved_bytes);
+            all.hazards |= part.hazards;
+            all.outlook.fixed |= part.outlook.fixed;
+            all.outlook.dynamic |= part.outlook.dynamic;
+            all.captures |= part.captures;
+            all.holds_slot |= part.holds_slot;
             all.uses_heaps |= part.uses_heaps;
             all.has_context |= part.has_context;
             all.uses_addresses |= part.uses_addresses;
@@ -108,9 +121,26 @@ impl Program {
         all
     }
 
-    /// Whether a command must do anything for it.
-    pub(crate) fn matters(&self) -> bool {
-        self.uses_heaps || self.attributes.is_some() || !self.shaders.is_empty() || !self.notices.is_empty()
+    /// The same program with each shader in its plain form, and a notice for each that loses its checks.
+    pub(crate) fn plain(self) -> Self {
+        let lost = self.shaders.iter().filter(|it| !it.table.sites.is_empty() || !it.table.needs.is_empty());
+        let notice = |shader: &Arc<Shader>| {
+            let place = Place { stage: Some(shader.stage), ..Place::default() };
+            Finding { module: Some(shader.table.module.clone()), place, ..unchecked(SLOT_IS_HELD) }
+        };
+        let notices = self.notices.into_iter().chain(lost.map(notice)).collect();
+        Self { notices, uses_heaps: self.uses_heaps, holds_slot: true, ..Self::default() }
+    }
+
+    /// The form to bind while commands have turned some hazards on.
+    pub(crate) fn form(&self, on: Hazards) -> Form {
+        if self.holds_slot {
+            Form::Plain
+        } else if self.hazards.intersects(self.outlook.dynamic & on) {
+            Form::Own
+        } else {
+            Form::Early
+        }
     }
 }
 

@@ -9,17 +9,29 @@ use std::sync::Arc;
 use ash::vk;
 use shadersan_instrument::{
     AnalysisOptions, Checks, ImageRobustness, Instrumented, Kind, Module, Options, Place, ReadError, Robustness,
-    Specialization, Stage, Tally, instrument_module,
+    Specialization, Stage, Tally, alpha_may_cut_coverage, instrument_module,
 };
+use shadersan_spirv::spirv::Capability;
 
 use crate::abilities::Abilities;
 use crate::chain::{array, find};
 use crate::checker::Checker;
+use crate::form::{Form, Hazards, Outlook};
 use crate::heap::{self, HeapBinding};
 use crate::program::{Program, Shader};
 use crate::report::{Candidate, Finding, sink};
 use crate::settings::SETTINGS;
 use crate::tables::PipelineLayout;
+
+/// Why a shader that could be checked is not.
+pub(crate) const SLOT_IS_HELD: &str = "it runs beside an unchecked shader that may need every push-constant byte";
+
+/// Why one is not that would need a plain twin.
+pub(crate) const NO_PLAIN_TWIN: &str = "its original cannot be kept for use beside an unchecked shader";
+
+pub(crate) fn unchecked(cause: &str) -> Finding {
+    Finding::notice(format!("a shader is not checked: {cause}"))
+}
 
 /// A module of the program's.
 pub(crate) type Code = Arc<Result<Module, ReadError>>;
@@ -44,16 +56,42 @@ pub(crate) struct Setting<'a> {
     pub abilities: &'a Abilities,
     /// With descriptor heaps there is none.
     pub layout: Option<&'a PipelineLayout>,
-    pub early_fragment_tests: bool,
+    pub outlook: Outlook,
     /// Whether generated commands may choose it from an execution set.
     pub is_indirect: bool,
+}
+
+impl Setting<'_> {
+    /// Whether the program may have values of its own in the slot.
+    pub(crate) fn may_be_crowded(&self) -> bool {
+        self.layout.is_none_or(|layout| layout.is_crowded)
+    }
+
+    /// Whether generated commands may leave the slot to the program. An execution set can come to hold any shader, even
+    /// after its commands were recorded.
+    fn cedes_slot(&self) -> bool {
+        self.abilities.generates_commands && self.layout.map_or(self.is_indirect, |layout| layout.is_crowded)
+    }
+
+    /// The hazards that matter to a fragment shader, unless it may never test early.
+    fn hazards(&self, module: &Module) -> Option<Hazards> {
+        let reads_depth = self.abilities.ordered_attachments && module.has_capability(Capability::InputAttachment);
+        (!reads_depth).then(|| {
+            Hazards::ALPHA_TO_COVERAGE.when(alpha_may_cut_coverage(module))
+                | Hazards::FEEDBACK_LOOP.when(self.abilities.feedback_loops)
+        })
+    }
 }
 
 /// The result of instrumenting, before it is known whether it will be used.
 pub(crate) struct Attempt {
     place: Place,
     result: Result<Instrumented, String>,
+    /// The words of its early form, if it needs one, and the hazards that rule that out.
+    early: Option<(Vec<u32>, Hazards)>,
     code: Option<Code>,
+    /// Whether it holds the slot if it goes unchecked.
+    needs_slot: bool,
     /// Whether the user wants it checked. If not, it may still have to make room for the context.
     is_selected: bool,
     key: Option<u64>,
@@ -115,12 +153,15 @@ impl Attempt {
         };
         let candidate =
             |module| Candidate { stage, entry_point: &name, module, name: source.name.as_deref(), pipeline: None };
-        let is_selected = source.module.iter().all(|module| sink::selects(&candidate(module)));
+        let module = source.module.as_ref().as_ref();
+        let is_selected = module.iter().all(|module| sink::selects(&candidate(module)));
+        let hazards = module.ok().filter(|_| stage == Some(Stage::Fragment)).and_then(|it| setting.hazards(it));
+        let is_early = hazards.map_or(Some(false), |hazards| setting.outlook.allows_early_tests(hazards));
         let is_keyed = setting.is_indirect || stage.is_some_and(Stage::traces_rays);
         let own_table = stage.filter(|_| !is_keyed).map(|stage| shadersan_instrument::record_slot(stage) as u32);
         // SAFETY: the caller's promise.
         let mapped = |module| unsafe { heap::layout(module, source.chain, own_table, setting.abilities) };
-        let mapped = source.module.as_ref().as_ref().ok().filter(|_| setting.layout.is_none()).map(mapped).transpose();
+        let mapped = module.ok().filter(|_| setting.layout.is_none()).map(mapped).transpose();
         let layout = setting.layout.or(mapped.as_ref().ok().and_then(|mapped| Some(&mapped.as_ref()?.0)));
         let mut limits = setting.abilities.limits;
         // SAFETY: the caller's promise.
@@ -147,7 +188,7 @@ impl Attempt {
                 _ => ImageRobustness::Levels,
             },
             null_descriptors: setting.abilities.null_descriptors,
-            early_fragment_tests: setting.early_fragment_tests,
+            early_fragment_tests: is_early == Some(true),
             robust_vertex_inputs: robustness(source.robustness.map(|own| own.vertex_inputs)).is_asked_for(),
             lacks_ballots: !setting.abilities.ballots.contains(source.stage),
             shared_bytes: Some(setting.abilities.shared_bytes),
@@ -159,29 +200,41 @@ impl Attempt {
                 && setting.abilities.robustness == setting.abilities.program_robustness,
         };
         // Equal code under equal options has equal sites, so it may share records.
-        let key = source.module.as_ref().as_ref().ok().filter(|_| is_keyed);
+        let key = module.ok().filter(|_| is_keyed);
         let key = key.map(|module| rustc_hash::FxBuildHasher.hash_one((module.hash(), format!("{options:?}"))) | 1);
         options.record_key = key;
-        let result = source.module.as_ref().as_ref().map_err(ToString::to_string).and_then(|module| {
-            let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, &options)));
+        let instrument = |options: &Options| {
+            let module = module.map_err(ToString::to_string)?;
+            let result = catch_unwind(AssertUnwindSafe(|| instrument_module(module, options)));
             result
                 .map_err(|_| "shadersan failed on it, which is a bug in shadersan")?
                 .map_err(|error| error.to_string())
-        });
-        let obstacle = match (&result, stage) {
-            (Err(cause), _) => Some(cause.clone()),
-            (_, None) => Some("its stage is not known".to_owned()),
-            (_, Some(stage)) => {
-                let obstacle = setting.abilities.obstacle(stage, layout.is_some_and(|layout| layout.is_crowded));
-                obstacle.or(mapped.as_ref().err().copied()).map(str::to_owned)
-            }
         };
+        let result = instrument(&options);
+        let late = result.as_ref().ok().filter(|late| is_early.is_none() && !late.table.sites.is_empty());
+        let early = late.and_then(|late| {
+            let early = instrument(&Options { early_fragment_tests: true, ..options }).ok()?;
+            Some(early.words).filter(|words| *words != late.words)
+        });
+        let is_moved = result.as_ref().map_or(true, |checked| checked.table.moved_push_bytes > 0);
+        let needs_slot = setting.may_be_crowded() && (is_moved || mapped.is_err() || setting.cedes_slot());
+        let obstacle = match (&result, stage) {
+            (Err(cause), _) => Some(cause.as_str()),
+            (_, None) => Some("its stage is not known"),
+            _ if setting.cedes_slot() || (is_moved && setting.abilities.generates_commands) => {
+                Some("generated commands may write every push-constant byte, which leaves no room for its context")
+            }
+            (_, Some(stage)) => setting.abilities.obstacle(stage).or(mapped.as_ref().err().copied()),
+        };
+        let obstacle = obstacle.map(str::to_owned);
         let code = Some(Arc::clone(source.module));
         let heap = mapped.ok().flatten().map(|(_, heap)| heap).unwrap_or_default();
         Self {
             place: Place { stage, entry_point: Some(name), ..Place::default() },
             result,
+            early: early.zip(hazards),
             code,
+            needs_slot,
             is_selected,
             key,
             heap,
@@ -190,12 +243,14 @@ impl Attempt {
     }
 
     /// A stage whose code cannot be seen.
-    pub(crate) fn unseen(stage: vk::ShaderStageFlags, cause: &str) -> Self {
+    pub(crate) fn unseen(stage: vk::ShaderStageFlags, setting: Setting<'_>, cause: &str) -> Self {
         let place = Place { stage: stages(stage).next(), ..Place::default() };
         Self {
             place,
             result: Err(cause.to_owned()),
+            early: None,
             code: None,
+            needs_slot: setting.may_be_crowded(),
             is_selected: true,
             key: None,
             heap: Vec::new(),
@@ -208,25 +263,36 @@ impl Attempt {
         attempts.iter_mut().for_each(|attempt| _ = attempt.obstacle.get_or_insert_with(|| cause.to_owned()));
     }
 
-    /// A stage that stays unchecked reads its push constants where they are, so the context must not lie on them.
-    pub(crate) fn protect_push_constants(attempts: &mut [Self], layout: Option<&PipelineLayout>) {
-        if layout.is_some_and(|layout| layout.is_crowded) && attempts.iter().any(|attempt| attempt.obstacle.is_some()) {
-            Self::give_up(
-                attempts,
-                "another stage of its pipeline is not checked, and may need every push-constant byte",
-            );
-        }
+    /// See [`Form::Plain`].
+    pub(crate) fn holds_slot(&self) -> bool {
+        self.needs_slot && self.obstacle.is_some()
+    }
+
+    /// Whether it may write to transform feedback.
+    pub(crate) fn captures(&self) -> bool {
+        let module = self.code.as_deref().and_then(|code| code.as_ref().ok());
+        module.is_none_or(|module| module.has_capability(Capability::TransformFeedback))
+    }
+
+    /// Those that rule out its early form, if it has one.
+    pub(crate) fn hazards(&self) -> Option<Hazards> {
+        self.early.as_ref().filter(|_| self.obstacle.is_none()).map(|&(_, hazards)| hazards)
     }
 
     /// The code to give the driver in place of the program's, if any.
-    pub(crate) fn words(&self) -> Option<&[u32]> {
+    pub(crate) fn words(&self, form: Form) -> Option<&[u32]> {
         let checked =
-            self.result.as_ref().ok().filter(|it| self.obstacle.is_none() && it.table.context_offset.is_some());
-        Some(&checked?.words)
+            self.result.as_ref().ok().filter(|it| self.obstacle.is_none() && it.table.context_offset.is_some())?;
+        match (form, &self.early) {
+            (Form::Plain, _) => None,
+            (Form::Early, Some((words, _))) => Some(words),
+            _ => Some(&checked.words),
+        }
     }
 
     /// Counts the shader and gives its notices, once the driver has taken it.
     pub(crate) fn commit(self, checker: &Checker, layout: Option<&PipelineLayout>) -> Program {
+        let (holds_slot, captures, hazards) = (self.holds_slot(), self.captures(), self.hazards().unwrap_or_default());
         let table = self.result.ok().map(|checked| checked.table);
         // A module that cannot be read has at least one site, for all we know.
         let mut tally = table.as_ref().map_or(Tally { unchecked: 1, ..Tally::default() }, |table| table.tally);
@@ -237,8 +303,7 @@ impl Attempt {
                 tally.unchecked += std::mem::take(&mut tally.checked);
                 let module =
                     self.code.iter().flat_map(|code| code.iter()).map(|it| format!("{:016x}", it.hash())).next();
-                let notice = Finding::notice(format!("a shader is not checked: {cause}"));
-                notices.push(Finding { module, place: self.place.clone(), ..notice });
+                notices.push(Finding { module, place: self.place.clone(), ..unchecked(cause) });
             }
             _ => {}
         }
@@ -274,7 +339,7 @@ impl Attempt {
         let key = self.key.filter(|_| table.as_ref().is_some_and(|table| table.context_offset.is_some()));
         let shader =
             table.zip(self.place.stage).map(|(table, stage)| Shader::new(stage, table, key, self.heap, self.code));
-        Program::of(shader, sets, notices)
+        Program { holds_slot, captures, hazards, ..Program::of(shader, sets, notices) }
     }
 }
 

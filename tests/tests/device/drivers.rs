@@ -7,62 +7,47 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use shadersan_tests::vk::Handle;
 use shadersan_tests::{Shader, ash, vk};
 
-use crate::fixtures::{OVERRUN, Poke, hand_over, handed_over};
-use crate::stand_in::{found, real, with};
+use crate::fixtures::{Points, Poke, hand_over, handed_over};
+use crate::stand_in::{create, creator, found, real, runs_unchecked, with};
 
-fn create_real_pipelines(
-    device: vk::Device,
-    info: &vk::ComputePipelineCreateInfo<'_>,
-    out: &mut vk::Pipeline,
-) -> vk::Result {
-    let create: vk::PFN_vkCreateComputePipelines = real(c"vkCreateComputePipelines");
-    unsafe { create(device, vk::PipelineCache::null(), 1, info, std::ptr::null(), out) }
+/// A stand-in for `vkCreateComputePipelines` that makes one pipeline, or gives the result that `refuse` has for it.
+macro_rules! compiler {
+    ($refuse:expr) => {{
+        type Info<'a> = vk::ComputePipelineCreateInfo<'a>;
+        extern "system" fn command(
+            device: u64,
+            _: u64,
+            _: u32,
+            info: &Info<'_>,
+            _: usize,
+            out: &mut u64,
+        ) -> vk::Result {
+            let create: extern "system" fn(u64, u64, u32, &Info<'_>, usize, &mut u64) -> vk::Result =
+                real(c"vkCreateComputePipelines");
+            let refuse: fn(&Info<'_>) -> Option<vk::Result> = $refuse;
+            *out = 0;
+            refuse(info).unwrap_or_else(|| create(device, 0, 1, info, 0, out))
+        }
+        (c"vkCreateComputePipelines", command as *const ())
+    }};
 }
 
 #[test]
 fn a_driver_that_refuses_the_checked_code_gets_the_original() {
-    extern "system" fn refuse_once(
-        device: vk::Device,
-        _: vk::PipelineCache,
-        _: u32,
-        info: &vk::ComputePipelineCreateInfo<'_>,
-        _: usize,
-        out: &mut vk::Pipeline,
-    ) -> vk::Result {
-        static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
-        *out = vk::Pipeline::null();
-        if HAS_REFUSED.swap(true, Relaxed) {
-            create_real_pipelines(device, info, out)
-        } else {
-            vk::Result::ERROR_UNKNOWN
-        }
-    }
-    with(&[(c"vkCreateComputePipelines", refuse_once as _)], |gpu| {
-        let poke = Poke::new(gpu);
-        poke.run(&[3]);
-        assert_eq!(poke.data.read::<u32>(), OVERRUN);
-        found(&["not checked: the driver refused"]);
-    });
+    static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
+    let refuse_once = compiler!(|_| (!HAS_REFUSED.swap(true, Relaxed)).then_some(vk::Result::ERROR_UNKNOWN));
+    with(&[refuse_once], |gpu| runs_unchecked(gpu, "not checked: the driver refused"));
 }
 
 #[test]
 fn a_module_identifier_finds_no_unchecked_pipeline() {
     const CACHED: &[u8] = b"a module that a bare run cached";
-    extern "system" fn look_up(
-        _: vk::Device,
-        _: vk::PipelineCache,
-        _: u32,
-        info: &vk::ComputePipelineCreateInfo<'_>,
-        _: usize,
-        out: &mut vk::Pipeline,
-    ) -> vk::Result {
+    let look_up = compiler!(|info| {
         let named = unsafe { &*info.stage.p_next.cast::<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'_>>() };
-        *out = vk::Pipeline::null();
-        let is_cached =
-            unsafe { std::slice::from_raw_parts(named.p_identifier, named.identifier_size as usize) } == CACHED;
-        if is_cached { vk::Result::SUCCESS } else { vk::Result::PIPELINE_COMPILE_REQUIRED }
-    }
-    with(&[(c"vkCreateComputePipelines", look_up as _)], |gpu| {
+        let identifier = unsafe { std::slice::from_raw_parts(named.p_identifier, named.identifier_size as usize) };
+        Some(if identifier == CACHED { vk::Result::SUCCESS } else { vk::Result::PIPELINE_COMPILE_REQUIRED })
+    });
+    with(&[look_up], |gpu| {
         let (layout, mut named) =
             (gpu.layout(&[], 0), vk::PipelineShaderStageModuleIdentifierCreateInfoEXT::default().identifier(CACHED));
         let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
@@ -102,17 +87,12 @@ fn pipeline_binaries_are_hidden() {
 #[test]
 fn every_run_gives_the_driver_the_same_words() {
     static LAST: Mutex<Vec<u8>> = Mutex::new(Vec::new());
-    extern "system" fn watch(
-        device: vk::Device,
-        info: &vk::ShaderModuleCreateInfo<'_>,
-        _: usize,
-        out: &mut vk::ShaderModule,
-    ) -> vk::Result {
+    let watch = creator!(c"vkCreateShaderModule", |device, info: vk::ShaderModuleCreateInfo<'_>, out| {
         *LAST.lock().unwrap() = unsafe { std::slice::from_raw_parts(info.p_code.cast(), info.code_size) }.to_vec();
-        unsafe { real::<vk::PFN_vkCreateShaderModule>(c"vkCreateShaderModule")(device, info, std::ptr::null(), out) }
-    }
+        create(c"vkCreateShaderModule", device, info, out)
+    });
     let [first, second] = [1, 2].map(|pipelines| {
-        let report = with(&[(c"vkCreateShaderModule", watch as _)], |gpu| {
+        let report = with(&[watch], |gpu| {
             (0..pipelines).for_each(|_| Poke::new(gpu).overrun());
             assert!(LAST.lock().unwrap().len() > size_of_val(Poke::shader().words()));
             hand_over(&LAST.lock().unwrap());
@@ -134,9 +114,7 @@ fn without_vertex_stores_the_fragment_stage_is_still_checked() {
         void main() { color = value + data[value]; }";
     with(&[(c"vkGetPhysicalDeviceFeatures", features as _)], |gpu| {
         let shaders = [&Shader::file("host/poke.vert"), &Shader::inline("a.frag", text)];
-        let points = crate::fixtures::Points::made_by(gpu, |graphics, target, layout| {
-            target.pipeline(&shadersan_tests::Graphics { shaders: &shaders, ..*graphics }, layout)
-        });
+        let points = Points::of(gpu, &shaders);
         points.target.render(|commands| points.record(gpu, commands, &[3]));
         assert_eq!(points.pixel(), 4);
         found(&["vertexPipelineStoresAndAtomics", "`data[4]`"]);
@@ -146,12 +124,7 @@ fn without_vertex_stores_the_fragment_stage_is_still_checked() {
 #[test]
 fn without_device_addresses_the_program_runs_unchecked() {
     extern "system" fn no_features(_: vk::PhysicalDevice, _: &mut vk::PhysicalDeviceFeatures2<'_>) {}
-    with(&[(c"vkGetPhysicalDeviceFeatures2", no_features as _)], |gpu| {
-        let poke = Poke::new(gpu);
-        poke.run(&[3]);
-        assert_eq!(poke.data.read::<u32>(), OVERRUN);
-        found(&["bufferDeviceAddress"]);
-    });
+    with(&[(c"vkGetPhysicalDeviceFeatures2", no_features as _)], |gpu| runs_unchecked(gpu, "bufferDeviceAddress"));
 }
 
 #[test]
@@ -217,16 +190,10 @@ fn work_on_another_queue_is_read_once_a_semaphore_says_that_it_is_done() {
 #[test]
 fn our_buffers_are_shared_by_all_queue_families() {
     static FAMILIES: Mutex<Vec<u32>> = Mutex::new(Vec::new());
-    extern "system" fn one_family(
-        physical: vk::PhysicalDevice,
-        info: &vk::DeviceCreateInfo<'_>,
-        _: usize,
-        out: &mut vk::Device,
-    ) -> vk::Result {
-        let info = vk::DeviceCreateInfo { queue_create_info_count: 1, ..*info };
-        unsafe { real::<vk::PFN_vkCreateDevice>(c"vkCreateDevice")(physical, &info, std::ptr::null(), out) }
-    }
-    extern "system" fn watch(_: vk::Device, info: &vk::BufferCreateInfo<'_>) -> vk::Result {
+    let one_family = creator!(c"vkCreateDevice", |physical, info: vk::DeviceCreateInfo<'_>, out| {
+        create(c"vkCreateDevice", physical, &vk::DeviceCreateInfo { queue_create_info_count: 1, ..*info }, out)
+    });
+    let watch = creator!(c"vkCreateBuffer", |_, info: vk::BufferCreateInfo<'_>, _| {
         if info.sharing_mode == vk::SharingMode::CONCURRENT {
             let families = unsafe {
                 std::slice::from_raw_parts(info.p_queue_family_indices, info.queue_family_index_count as usize)
@@ -234,8 +201,8 @@ fn our_buffers_are_shared_by_all_queue_families() {
             *FAMILIES.lock().unwrap() = families.to_vec();
         }
         vk::Result::ERROR_OUT_OF_HOST_MEMORY
-    }
-    with(&[(c"vkCreateDevice", one_family as _), (c"vkCreateBuffer", watch as _)], |gpu| unsafe {
+    });
+    with(&[one_family, watch], |gpu| unsafe {
         let queues = [0, 2]
             .map(|family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]));
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);

@@ -10,8 +10,8 @@ use shadersan_test::Scope;
 use shadersan_tests::vk::Handle;
 use shadersan_tests::{Gpu, Shader, vk};
 
-use crate::fixtures::{OVERRUN, Poke, timeline};
-use crate::stand_in::{found, needs, real, run, with};
+use crate::fixtures::{Poke, timeline};
+use crate::stand_in::{create, creator, found, needs, real, run, runs_unchecked, with};
 
 const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
 
@@ -89,11 +89,7 @@ fn each_allocation_may_fail_and_the_program_may_try_again() {
 fn with_no_memory_for_its_layout_the_device_is_unchecked() {
     run(&[fallible!(c"vkCreatePipelineLayout", device, info, callbacks, out)], || {
         COUNTDOWN.store(0, Relaxed);
-        let gpu = needs().gpu();
-        let poke = Poke::new(&gpu);
-        poke.run(&[3]);
-        assert_eq!(poke.data.read::<u32>(), OVERRUN);
-        found(&["a device is not checked"]);
+        runs_unchecked(&needs().gpu(), "a device is not checked");
     });
 }
 
@@ -101,30 +97,17 @@ fn with_no_memory_for_its_layout_the_device_is_unchecked() {
 fn with_no_memory_for_the_checked_module_the_original_runs() {
     with(&[fallible!(c"vkCreateShaderModule", device, info, callbacks, out)], |gpu| {
         COUNTDOWN.store(1, Relaxed);
-        let poke = Poke::new(gpu);
-        poke.run(&[3]);
-        assert_eq!(poke.data.read::<u32>(), OVERRUN);
-        found(&["a shader is not checked"]);
+        runs_unchecked(gpu, "a shader is not checked");
     });
 }
 
 #[test]
 fn a_map_of_addresses_that_cannot_grow_accuses_no_shader() {
     static IS_FULL: AtomicBool = AtomicBool::new(false);
-    extern "system" fn create(
-        device: vk::Device,
-        info: &vk::BufferCreateInfo<'_>,
-        _: usize,
-        out: &mut vk::Buffer,
-    ) -> vk::Result {
-        let create: vk::PFN_vkCreateBuffer = real(c"vkCreateBuffer");
-        if IS_FULL.load(Relaxed) && info.size > 1024 {
-            FULL
-        } else {
-            unsafe { create(device, info, std::ptr::null(), out) }
-        }
-    }
-    run(&[(c"vkCreateBuffer", create as _)], || {
+    let small_only = creator!(c"vkCreateBuffer", |device, info: vk::BufferCreateInfo<'_>, out| {
+        if IS_FULL.load(Relaxed) && info.size > 1024 { FULL } else { create(c"vkCreateBuffer", device, info, out) }
+    });
+    run(&[small_only], || {
         let gpu = addressed();
         let (data, mut sources) = (gpu.buffer(&[0_u32; 2]), vec![gpu.addressed_buffer(&[7_u32])]);
         let program = gpu.compute_program(&copier(), &[data.storage()]);
@@ -199,15 +182,10 @@ fn a_count_that_wraps_round_to_zero_is_still_reported() {
     const INDEX: u32 = 0x0123_4567;
     static SIZE: AtomicU64 = AtomicU64::new(0);
     static MAPPED: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
-    extern "system" fn allocate(
-        device: vk::Device,
-        info: &vk::MemoryAllocateInfo<'_>,
-        _: usize,
-        out: &mut vk::DeviceMemory,
-    ) -> vk::Result {
+    let allocate = creator!(c"vkAllocateMemory", |device, info: vk::MemoryAllocateInfo<'_>, out| {
         SIZE.store(info.allocation_size, Relaxed);
-        unsafe { real::<vk::PFN_vkAllocateMemory>(c"vkAllocateMemory")(device, info, std::ptr::null(), out) }
-    }
+        create(c"vkAllocateMemory", device, info, out)
+    });
     extern "system" fn map(
         device: vk::Device,
         memory: vk::DeviceMemory,
@@ -222,7 +200,7 @@ fn a_count_that_wraps_round_to_zero_is_still_reported() {
         MAPPED.lock().unwrap().extend(Some((*out as usize, SIZE.load(Relaxed) as usize)).filter(|it| it.1 >= 1 << 20));
         result
     }
-    with(&[(c"vkAllocateMemory", allocate as _), (c"vkMapMemory", map as _)], |gpu| {
+    with(&[allocate, (c"vkMapMemory", map as _)], |gpu| {
         let (poke, fence) = (Poke::new(gpu), gpu.fence());
         let commands = gpu.record(|commands| poke.record(commands, &[INDEX]));
         gpu.submit(&[commands.handle], *fence);

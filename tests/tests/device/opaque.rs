@@ -3,7 +3,7 @@
 use shadersan_tests::ash::ext;
 use shadersan_tests::{Gpu, Needs, Run, Shader, vk};
 
-use crate::fixtures::{COMPUTE, OVERRUN, OVERRUN_FACTS, Poke, poke};
+use crate::fixtures::{COMPUTE, OVERRUN, OVERRUN_FACTS, Poke, finds, poke};
 use crate::newer::structures;
 
 structures! {
@@ -23,12 +23,22 @@ unsafe impl vk::ExtendsDeviceCreateInfo for HeapFeatures {}
 unsafe impl vk::ExtendsPhysicalDeviceProperties2 for HeapProperties {}
 unsafe impl vk::ExtendsPipelineShaderStageCreateInfo for Mappings {}
 
-const PIPELINE_OF_HEAPS: u64 = 1 << 36;
+pub(crate) const PIPELINE_OF_HEAPS: u64 = 1 << 36;
 const HEAP_USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(1 << 28);
 const ADDRESSED: vk::BufferUsageFlags = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
 
 fn addresses() -> vk::PhysicalDeviceVulkan12Features<'static> {
     vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true)
+}
+
+pub(crate) fn with_heaps(needs: Needs) -> Needs {
+    needs.extension(c"VK_EXT_descriptor_heap").features(HeapFeatures { heaps: vk::TRUE, ..Default::default() })
+}
+
+/// Pushes from byte 0.
+pub(crate) fn push_data(gpu: &Gpu, commands: vk::CommandBuffer, words: &[u32]) {
+    let push: extern "system" fn(vk::CommandBuffer, &PushData) = unsafe { gpu.function(c"vkCmdPushDataEXT") };
+    push(commands, &PushData { data: words.as_ptr(), size: size_of_val(words), ..Default::default() });
 }
 
 fn properties<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(gpu: &Gpu) -> T {
@@ -38,50 +48,44 @@ fn properties<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(gpu: &Gpu) -> T
     properties
 }
 
-/// What such descriptors hold cannot be checked, which may earn a notice. Their ranges still are.
-fn finds_beside_notices(facts: &str, program: impl FnOnce()) {
-    let Some(mut report) = Run::new().report(program) else { return };
-    report.assert_finished();
-    report.findings.retain(|finding| finding["severity"] != "notice");
-    report.assert_as_expected();
-    report.finding(facts);
+/// Dispatches a shader whose one buffer lies in a descriptor buffer of this usage, with each index pushed. The
+/// descriptor is of 16 bytes, and is written only after the commands have been recorded.
+fn through_buffer(ty: vk::DescriptorType, shader: &Shader, usage: vk::BufferUsageFlags, indices: &[u32]) -> Vec<u32> {
+    const START: u64 = 1024;
+    let features = vk::PhysicalDeviceDescriptorBufferFeaturesEXT::default().descriptor_buffer(true);
+    let gpu = Needs::vulkan(3).extension(ext::descriptor_buffer::NAME).features(features).features(addresses()).gpu();
+    let (extension, data) =
+        (ext::descriptor_buffer::Device::new(&gpu.instance, &gpu), gpu.addressed_buffer(&[0_u32; 8]));
+    let set = gpu.set_layout(&[data.storage().of_type(ty)], vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
+    let layout = gpu.layout(&[*set], 4);
+    let info =
+        vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT).layout(*layout);
+    let pipeline = gpu.stages(&[shader]).with_infos(|stages| gpu.compute_pipeline_from(info.stage(stages[0])));
+    let usage = usage | vk::BufferUsageFlags::RESOURCE_DESCRIPTOR_BUFFER_EXT | ADDRESSED;
+    let descriptors = gpu.buffer_from(&vk::BufferCreateInfo::default().size(4096).usage(usage));
+    let commands = gpu.record(|commands| unsafe {
+        let binding = vk::DescriptorBufferBindingInfoEXT::default().address(descriptors.address()).usage(usage);
+        extension.cmd_bind_descriptor_buffers(commands, &[binding]);
+        extension.cmd_set_descriptor_buffer_offsets(commands, COMPUTE, *layout, 0, &[0], &[START]);
+        gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline);
+        poke(&gpu, commands, *layout, indices);
+    });
+    let range = vk::DescriptorAddressInfoEXT::default().address(data.address()).range(16);
+    // The two kinds of buffer are described alike.
+    let info = vk::DescriptorGetInfoEXT::default().ty(ty).data(vk::DescriptorDataEXT { p_uniform_buffer: &range });
+    let sizes: vk::PhysicalDeviceDescriptorBufferPropertiesEXT = properties(&gpu);
+    let size = if ty == UNIFORM { sizes.uniform_buffer_descriptor_size } else { sizes.storage_buffer_descriptor_size };
+    descriptors.map(|bytes| {
+        let start = START + unsafe { extension.get_descriptor_set_layout_binding_offset(*set, 0) };
+        unsafe { extension.get_descriptor(&info, &mut bytes[start as usize..][..size]) };
+        commands.run();
+    });
+    data.read()
 }
 
 #[test]
 fn a_descriptor_buffer() {
-    finds_beside_notices(OVERRUN_FACTS, || {
-        let features = vk::PhysicalDeviceDescriptorBufferFeaturesEXT::default().descriptor_buffer(true);
-        let gpu =
-            Needs::vulkan(3).extension(ext::descriptor_buffer::NAME).features(features).features(addresses()).gpu();
-        let (extension, data) =
-            (ext::descriptor_buffer::Device::new(&gpu.instance, &gpu), gpu.addressed_buffer(&[0_u32; 8]));
-        let set = gpu.set_layout(&[data.storage()], vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
-        let layout = gpu.layout(&[*set], 4);
-        let info = vk::ComputePipelineCreateInfo::default()
-            .flags(vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT)
-            .layout(*layout);
-        let pipeline =
-            gpu.stages(&[&Poke::shader()]).with_infos(|stages| gpu.compute_pipeline_from(info.stage(stages[0])));
-
-        let usage = vk::BufferUsageFlags::RESOURCE_DESCRIPTOR_BUFFER_EXT | ADDRESSED;
-        let descriptors =
-            gpu.buffer_with(&vec![0_u8; unsafe { extension.get_descriptor_set_layout_size(*set) } as usize], usage);
-        let range = vk::DescriptorAddressInfoEXT::default().address(data.address()).range(16);
-        let info = vk::DescriptorGetInfoEXT::default().ty(vk::DescriptorType::STORAGE_BUFFER);
-        let size = properties::<vk::PhysicalDeviceDescriptorBufferPropertiesEXT>(&gpu).storage_buffer_descriptor_size;
-        descriptors.map(|bytes| unsafe {
-            let place = &mut bytes[extension.get_descriptor_set_layout_binding_offset(*set, 0) as usize..][..size];
-            extension.get_descriptor(&info.data(vk::DescriptorDataEXT { p_storage_buffer: &range }), place);
-        });
-        gpu.execute(|commands| unsafe {
-            let binding = vk::DescriptorBufferBindingInfoEXT::default().address(descriptors.address()).usage(usage);
-            extension.cmd_bind_descriptor_buffers(commands, &[binding]);
-            extension.cmd_set_descriptor_buffer_offsets(commands, COMPUTE, *layout, 0, &[0], &[0]);
-            gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline);
-            poke(&gpu, commands, *layout, &[3, 4]);
-        });
-        assert_eq!(data.read::<u32>(), OVERRUN);
-    });
+    finds(OVERRUN_FACTS, || assert_eq!(through_buffer(STORAGE, &Poke::shader(), Default::default(), &[3, 4]), OVERRUN));
 }
 
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
@@ -95,41 +99,11 @@ void main() {
     sum += second.x; // error buffer-bounds needed_bytes=20 range_bytes=16
 }";
 
-/// Reads past a uniform buffer whose descriptor is written only after the command has been recorded.
-fn short_uniform(shader: &Shader, usage: vk::BufferUsageFlags) {
-    let features = vk::PhysicalDeviceDescriptorBufferFeaturesEXT::default().descriptor_buffer(true);
-    let gpu = Needs::vulkan(3).extension(ext::descriptor_buffer::NAME).features(features).features(addresses()).gpu();
-    let (extension, data) =
-        (ext::descriptor_buffer::Device::new(&gpu.instance, &gpu), gpu.addressed_buffer(&[0_u32; 8]));
-    let set = gpu.set_layout(&[data.uniform()], vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
-    let layout = gpu.layout(&[*set], 0);
-    let info =
-        vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT).layout(*layout);
-    let pipeline = gpu.stages(&[shader]).with_infos(|stages| gpu.compute_pipeline_from(info.stage(stages[0])));
-    let usage = usage | vk::BufferUsageFlags::RESOURCE_DESCRIPTOR_BUFFER_EXT | ADDRESSED;
-    let descriptors = gpu.buffer_from(&vk::BufferCreateInfo::default().size(4096).usage(usage));
-    let commands = gpu.record(|commands| unsafe {
-        let binding = vk::DescriptorBufferBindingInfoEXT::default().address(descriptors.address()).usage(usage);
-        extension.cmd_bind_descriptor_buffers(commands, &[binding]);
-        extension.cmd_set_descriptor_buffer_offsets(commands, COMPUTE, *layout, 0, &[0], &[1024]);
-        gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline);
-        gpu.cmd_dispatch(commands, 1, 1, 1);
-    });
-    let range = vk::DescriptorAddressInfoEXT::default().address(data.address()).range(16);
-    let info = vk::DescriptorGetInfoEXT::default().ty(UNIFORM).data(vk::DescriptorDataEXT { p_uniform_buffer: &range });
-    let size = properties::<vk::PhysicalDeviceDescriptorBufferPropertiesEXT>(&gpu).uniform_buffer_descriptor_size;
-    descriptors.map(|bytes| {
-        let start = 1024 + unsafe { extension.get_descriptor_set_layout_binding_offset(*set, 0) } as usize;
-        unsafe { extension.get_descriptor(&info, &mut bytes[start..][..size]) };
-        commands.run();
-    });
-}
-
 #[test]
 fn a_uniform_buffer_in_a_descriptor_buffer() {
-    let shader = |text| Shader::inline("uniform.comp", text);
-    Run::new().check(|| short_uniform(&shader(SHORT_UNIFORM), vk::BufferUsageFlags::empty()));
-    let unseen = Run::new().report(|| short_uniform(&shader(SHORT_UNIFORM), vk::BufferUsageFlags::TRANSFER_DST));
+    let program = |usage| _ = through_buffer(UNIFORM, &Shader::inline("uniform.comp", SHORT_UNIFORM), usage, &[0]);
+    Run::new().check(|| program(vk::BufferUsageFlags::empty()));
+    let unseen = Run::new().report(|| program(vk::BufferUsageFlags::TRANSFER_DST));
     unseen.inspect(|report| assert_eq!(report.finding("kind=buffer-bounds")["severity"], "notice"));
 }
 
@@ -155,10 +129,7 @@ fn an_unsized_array_ends_with_its_heap() {
 /// Maps binding 0 to the first `bytes` of a buffer in a heap, and dispatches once for each push. `prepare` is told
 /// how many words of push data the device has.
 fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)) -> Vec<u32> {
-    let features = HeapFeatures { heaps: vk::TRUE, ..Default::default() };
-    let gpu = crate::pipelines::maintenance5()
-        .extension(c"VK_EXT_descriptor_heap")
-        .features(features)
+    let gpu = with_heaps(crate::pipelines::maintenance5())
         .features(addresses().runtime_descriptor_array(true))
         .core(|it| it.shader_storage_buffer_array_dynamic_indexing(true))
         .gpu();
@@ -190,7 +161,6 @@ fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) ->
         gpu.compute_pipeline_from(info.push_next(&mut flags))
     });
     let bind: extern "system" fn(vk::CommandBuffer, &HeapInfo) = unsafe { gpu.function(c"vkCmdBindResourceHeapEXT") };
-    let push: extern "system" fn(vk::CommandBuffer, &PushData) = unsafe { gpu.function(c"vkCmdPushDataEXT") };
     let commands = gpu.record(|commands| {
         bind(
             commands,
@@ -202,7 +172,7 @@ fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) ->
         );
         unsafe { gpu.cmd_bind_pipeline(commands, COMPUTE, *pipeline) };
         for words in &pushes {
-            push(commands, &PushData { data: words.as_ptr(), size: words.len() * 4, ..Default::default() });
+            push_data(&gpu, commands, words);
             unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
             gpu.barrier(commands);
         }
@@ -214,14 +184,14 @@ fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) ->
 
 #[test]
 fn a_descriptor_heap() {
-    finds_beside_notices(OVERRUN_FACTS, || {
+    finds(OVERRUN_FACTS, || {
         assert_eq!(through_heap(STORAGE, 16, |_| (Poke::shader(), vec![vec![3], vec![4]])), OVERRUN)
     });
 }
 
 #[test]
 fn a_descriptor_heap_with_all_push_data_in_use() {
-    finds_beside_notices("index=2 bound=2", || {
+    finds("index=2 bound=2", || {
         let data = through_heap(STORAGE, 8, |words| {
             let shader = Shader::file("host/full-push.comp").define(&format!("WORDS={words}"));
             (shader, vec![[vec![1, words - 2], vec![50; words as usize - 2]].concat(), vec![2]])

@@ -92,15 +92,15 @@ fn a_cache_carries_no_shader_between_bare_and_checked_runs() {
     Run::new().bare().report(|| through_cache(&handed_over(&checked), &[3])).unwrap().assert_finished();
 }
 
-fn libraries() -> Gpu {
+pub(crate) fn libraries() -> Needs {
     let features = vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT::default().graphics_pipeline_library(true);
     let needs = Needs::vulkan(2).extension(khr::pipeline_library::NAME).extension(ext::graphics_pipeline_library::NAME);
-    needs.features(features).gpu()
+    needs.features(features)
 }
 
 /// Makes each of the four parts of a pipeline as a library, and links them. The layouts are those of the
 /// vertex shader, the fragment shader and the whole.
-fn link<'g>(
+pub(crate) fn link<'g>(
     gpu: &'g Gpu,
     whole: vk::GraphicsPipelineCreateInfo<'_>,
     layouts: [vk::PipelineLayout; 3],
@@ -130,7 +130,7 @@ fn link<'g>(
 #[test]
 fn graphics_libraries_with_and_without_optimization() {
     finds("index=4 count=2", || {
-        let gpu = libraries();
+        let gpu = libraries().gpu();
         for flags in [Default::default(), vk::PipelineCreateFlags::LINK_TIME_OPTIMIZATION_EXT] {
             let points = Points::made_by(&gpu, |graphics, target, layout| {
                 graphics.with_info(target, layout, |info| link(&gpu, info, [layout; 3], flags))
@@ -150,7 +150,7 @@ fn graphics_libraries_with_independent_sets() {
             color = 1 + more[value]; // error buffer-bounds set=1 index=4 bound=2
         }";
     Run::new().check(|| {
-        let gpu = libraries();
+        let gpu = libraries().gpu();
         let (data, more) = (gpu.buffer(&[1_u32, 2, 3, 4]), gpu.buffer(&[10_u32, 20]));
         let sets = [(&data, vk::ShaderStageFlags::VERTEX), (&more, vk::ShaderStageFlags::FRAGMENT)]
             .map(|(buffer, stage)| gpu.set(&[buffer.storage().stages(stage)]));

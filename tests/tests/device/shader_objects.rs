@@ -7,24 +7,27 @@ use shadersan_tests::{Gpu, Needs, Owned, Program, Run, Shader, Shape, vk};
 
 use crate::fixtures::{COMPUTE, GRAPHICS, OVERRUN, OVERRUN_FACTS, Points, Poke, finds, hand_over, handed_over, poke};
 
-const PUSH: vk::PushConstantRange =
+pub(crate) const PUSH: vk::PushConstantRange =
     vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: Program::PUSH_BYTES };
 
-fn device() -> (Gpu, ext::shader_object::Device) {
-    let gpu = Needs::vulkan(3)
+pub(crate) fn needs() -> Needs {
+    Needs::vulkan(3)
         .extension(ext::shader_object::NAME)
         .features(vk::PhysicalDeviceShaderObjectFeaturesEXT::default().shader_object(true))
         .features(vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true))
-        .gpu();
+}
+
+fn device() -> (Gpu, ext::shader_object::Device) {
+    let gpu = needs().gpu();
     let objects = ext::shader_object::Device::new(&gpu.instance, &gpu);
     (gpu, objects)
 }
 
-fn own(objects: &ext::shader_object::Device, shader: vk::ShaderEXT) -> Owned<'_, vk::ShaderEXT> {
+pub(crate) fn own(objects: &ext::shader_object::Device, shader: vk::ShaderEXT) -> Owned<'_, vk::ShaderEXT> {
     Owned::new(shader, |shader| unsafe { objects.destroy_shader(shader, None) })
 }
 
-fn describe<'a>(
+pub(crate) fn describe<'a>(
     stage: vk::ShaderStageFlags,
     words: &'a [u32],
     set: &'a vk::DescriptorSetLayout,
@@ -63,9 +66,9 @@ fn a_binary_carries_no_shader_between_bare_and_checked_runs() {
     Run::new().bare().report(|| through_binary(&handed_over(&checked), &[3])).unwrap().assert_finished();
 }
 
-const STAGES: [vk::ShaderStageFlags; 2] = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
+pub(crate) const STAGES: [vk::ShaderStageFlags; 2] = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
 
-fn create_both(
+pub(crate) fn create_both(
     objects: &ext::shader_object::Device,
     [vertex, fragment]: [&Shader; 2],
     set: &vk::DescriptorSetLayout,
@@ -76,7 +79,7 @@ fn create_both(
     unsafe { objects.create_shaders(&infos.map(|info| info.flags(flags)), None) }.unwrap()
 }
 
-unsafe fn set_all_state(
+pub(crate) unsafe fn set_all_state(
     objects: &ext::shader_object::Device,
     commands: vk::CommandBuffer,
     viewport: vk::Viewport,
@@ -125,51 +128,6 @@ fn graphics_stages_linked_and_apart() {
             assert_eq!(target.color.read::<u32>(0), [4]);
         }
     });
-}
-
-/// Draws a near, transparent instance and then a far one, which would load out of range if `data` has one element.
-fn near_then_far(data: &[u32], alpha_to_coverage: [bool; 2]) -> [u8; 2] {
-    let (gpu, objects) = device();
-    let (vertex, fragment) = (Shader::file("stages/depth.vert"), Shader::file("stages/depth.frag").define("ALPHA"));
-    let (data, target) =
-        (gpu.buffer(data), gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) }));
-    let set = gpu.set(&[data.storage()]);
-    let layout = gpu.layout(&[*set.layout], PUSH.size);
-    [vk::ShaderCreateFlagsEXT::LINK_STAGE, Default::default()].map(|flags| {
-        let handles = create_both(&objects, [&vertex, &fragment], &set.layout, flags);
-        let _shaders: Vec<_> = handles.iter().map(|&shader| own(&objects, shader)).collect();
-        gpu.execute(|commands| unsafe {
-            crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), true);
-            set_all_state(&objects, commands, target.viewport(), target.area);
-            objects.cmd_set_primitive_topology(commands, vk::PrimitiveTopology::TRIANGLE_LIST);
-            objects.cmd_set_depth_test_enable(commands, true);
-            objects.cmd_set_depth_write_enable(commands, true);
-            objects.cmd_set_depth_compare_op(commands, vk::CompareOp::LESS);
-            objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[0]);
-            objects.cmd_bind_shaders(commands, &STAGES, &handles);
-            objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[1]);
-            gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
-            gpu.cmd_draw(commands, 3, 2, 0, 0);
-            gpu.cmd_end_rendering(commands);
-        });
-        target.color.read::<[u8; 4]>(0)[0][0]
-    })
-}
-
-#[test]
-fn depth_tests_are_early_while_alpha_to_coverage_is_off() {
-    Run::new().check(|| {
-        for at_binding in [false, true] {
-            assert_eq!(near_then_far(&[10], [at_binding, false]), [10; 2]);
-            assert_eq!(near_then_far(&[10, 20], [at_binding, true]), [20; 2]);
-        }
-    });
-}
-
-#[test]
-fn a_shader_with_a_twin_is_counted_once() {
-    let report = Run::new().arg("--skip=stage:fragment").check(|| _ = near_then_far(&[10, 20], [false; 2]));
-    report.inspect(|report| assert_eq!((report.stat("modules"), report.stat("skipped")), (2, 2), "{report}"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The graphics stages.
 
 use shadersan_tests::ash::ext;
-use shadersan_tests::{Gpu, Graphics, Needs, Run, Shader, Shape, check, pick, vk};
+use shadersan_tests::{Gpu, Graphics, Needs, Shader, Shape, check, pick, vk};
 
 use crate::fixtures::past;
 
@@ -75,80 +75,5 @@ fn helper_invocations_are_not_reported() {
             unsafe { gpu.cmd_draw(commands, 3, 1, 0, 0) };
         });
         assert_eq!(target.color.read::<u32>(0), [6]);
-    });
-}
-
-/// Draws the near instance and then the far one, and gives the red of the pixel.
-fn near_then_far(gpu: &Gpu, fragment: &Shader, data: &[u32], alpha_to_coverage: bool) -> u8 {
-    let (data, target) =
-        (gpu.buffer(data), gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) }));
-    let shaders = [&Shader::file("stages/depth.vert"), fragment];
-    let graphics = Graphics { depth_test: true, alpha_to_coverage, ..Graphics::new(&shaders) };
-    let program = target.program(&graphics, &[data.storage()]);
-    target.render(|commands| {
-        program.bind(commands);
-        unsafe { gpu.cmd_draw(commands, 3, 2, 0, 0) };
-    });
-    target.color.read::<[u8; 4]>(0)[0][0]
-}
-
-/// The far instance would load out of range, if it ran.
-#[test]
-fn hidden_fragments_do_not_run() {
-    Run::new().check(|| assert_eq!(near_then_far(&Gpu::new(), &Shader::file("stages/depth.frag"), &[10], false), 10));
-}
-
-#[test]
-fn tests_stay_late_where_the_shader_decides_coverage_or_depth() {
-    Run::new().check(|| {
-        let gpu = Gpu::new();
-        for name in ["DISCARD", "MASK", "ALPHA", "DEPTH"] {
-            let fragment = Shader::file("stages/depth.frag").define(name);
-            assert_eq!(near_then_far(&gpu, &fragment, &[10, 20], name == "ALPHA"), 20, "{name}");
-        }
-    });
-}
-
-#[test]
-fn hidden_fragments_keep_their_own_side_effects() {
-    let text = "layout(binding = 0) buffer Counts { uint counts[]; };
-        layout(location = 0) flat in uint instance;
-        layout(location = 0) out uint color;
-        void main() { color = atomicAdd(counts[instance], 1); }";
-    Run::new().check(|| {
-        let gpu = Needs::vulkan(2).core(|it| it.fragment_stores_and_atomics(true)).gpu();
-        let (counts, target) = (gpu.buffer(&[0_u32; 2]), gpu.target(Shape::flat(1, 1)));
-        let shaders = [&Shader::file("stages/depth.vert"), &Shader::inline("count.frag", text)];
-        let program = target.program(&Graphics { depth_test: true, ..Graphics::new(&shaders) }, &[counts.storage()]);
-        target.render(|commands| {
-            program.bind(commands);
-            unsafe { gpu.cmd_draw(commands, 3, 2, 0, 0) };
-        });
-        assert_eq!(counts.read::<u32>(), [1, 1]);
-    });
-}
-
-#[test]
-fn tests_stay_late_where_alpha_to_coverage_is_dynamic() {
-    Run::new().check(|| {
-        let features = vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT::default();
-        let features = features.extended_dynamic_state3_alpha_to_coverage_enable(true);
-        let gpu = Needs::vulkan(2).extension(ext::extended_dynamic_state3::NAME).features(features).gpu();
-        let (data, target) =
-            (gpu.buffer(&[10_u32, 20]), gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) }));
-        let shaders = [&Shader::file("stages/depth.vert"), &Shader::file("stages/depth.frag").define("ALPHA")];
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-            .dynamic_states(&[vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT]);
-        let program = gpu.program(crate::fixtures::GRAPHICS, &[data.storage()], |layout| {
-            let graphics = Graphics { depth_test: true, ..Graphics::new(&shaders) };
-            graphics.with_info(&target, layout, |info| gpu.graphics_pipeline_from(info.dynamic_state(&dynamic)))
-        });
-        target.render(|commands| unsafe {
-            program.bind(commands);
-            ext::extended_dynamic_state3::Device::new(&gpu.instance, &gpu)
-                .cmd_set_alpha_to_coverage_enable(commands, true);
-            gpu.cmd_draw(commands, 3, 2, 0, 0);
-        });
-        assert_eq!(target.color.read::<[u8; 4]>(0)[0][0], 20);
     });
 }

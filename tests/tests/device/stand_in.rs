@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use shadersan_tests::vk::Handle;
 use shadersan_tests::{Gpu, Needs, Report, Run, ash, skip, vk};
 
+use crate::fixtures::{OVERRUN, Poke};
+
 static LOADER: OnceLock<ash::Entry> = OnceLock::new();
 static INSTANCE: AtomicU64 = AtomicU64::new(0);
 static STAND_INS: OnceLock<Vec<(&CStr, usize)>> = OnceLock::new();
@@ -17,6 +19,22 @@ pub(crate) fn real<F>(name: &CStr) -> F {
     let instance = vk::Instance::from_raw(INSTANCE.load(Relaxed));
     unsafe { transmute_copy(&LOADER.get().unwrap().get_instance_proc_addr(instance, name.as_ptr())) }
 }
+
+/// Calls the hidden command that creates an object.
+pub(crate) fn create<I, H>(name: &CStr, parent: u64, info: &I, out: &mut H) -> vk::Result {
+    real::<extern "system" fn(u64, &I, usize, &mut H) -> vk::Result>(name)(parent, info, 0, out)
+}
+
+/// A stand-in for the command that creates an object from an info. The closure gives the result.
+macro_rules! creator {
+    ($name:literal, |$parent:pat_param, $info:ident: $type:ty, $out:pat_param| $body:expr) => {{
+        extern "system" fn command($parent: u64, $info: &$type, _: usize, $out: &mut u64) -> vk::Result {
+            $body
+        }
+        ($name, command as *const ())
+    }};
+}
+pub(crate) use creator;
 
 fn stand_in(name: *const c_char) -> vk::PFN_vkVoidFunction {
     let (_, function) = STAND_INS.get()?.iter().find(|it| it.0 == unsafe { CStr::from_ptr(name) })?;
@@ -60,4 +78,13 @@ pub(crate) fn found(parts: &[&str]) {
     let messages: Vec<_> = shadersan::findings().into_iter().map(|finding| finding.message).collect();
     let is_same = messages.len() == parts.len() && messages.iter().zip(parts).all(|(it, part)| it.contains(part));
     assert!(is_same, "{messages:#?}");
+}
+
+/// Asserts that a correct dispatch works, and that all that is found is a notice with these words.
+#[track_caller]
+pub(crate) fn runs_unchecked(gpu: &Gpu, notice: &str) {
+    let poke = Poke::new(gpu);
+    poke.run(&[3]);
+    assert_eq!(poke.data.read::<u32>(), OVERRUN);
+    found(&[notice]);
 }

@@ -6,6 +6,7 @@ use ash::vk;
 
 use crate::chain::array;
 use crate::checker::Checker;
+use crate::form::Hazards;
 use crate::newer::{BIND_POINT_DATA_GRAPH, CmdPushData, PushDataInfo};
 use crate::recording::BindPoint;
 use crate::tables::DescriptorSet;
@@ -16,14 +17,41 @@ impl Checker {
         next: vk::PFN_vkCmdBindPipeline,
         commands: vk::CommandBuffer,
         point: vk::PipelineBindPoint,
-        pipeline: vk::Pipeline,
+        mut pipeline: vk::Pipeline,
+    ) {
+        // SAFETY: the program's arguments, or a twin of its pipeline.
+        unsafe {
+            if let Some(point) = BindPoint::of(point) {
+                self.record(commands, |recording| pipeline = recording.bind_pipeline(self, point, pipeline));
+            }
+            next(commands, point, pipeline);
+        }
+    }
+
+    pub(super) unsafe fn set_alpha_to_coverage(
+        &self,
+        next: vk::PFN_vkCmdSetAlphaToCoverageEnableEXT,
+        commands: vk::CommandBuffer,
+        is_on: vk::Bool32,
     ) {
         // SAFETY: the program's arguments.
         unsafe {
-            if let Some(point) = BindPoint::of(point) {
-                self.record(commands, |recording| recording.bind_pipeline(self, point, pipeline));
-            }
-            next(commands, point, pipeline);
+            self.record(commands, |recording| recording.set_hazard(Hazards::ALPHA_TO_COVERAGE, is_on != vk::FALSE));
+            next(commands, is_on);
+        }
+    }
+
+    pub(super) unsafe fn set_feedback_loop(
+        &self,
+        next: vk::PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT,
+        commands: vk::CommandBuffer,
+        aspects: vk::ImageAspectFlags,
+    ) {
+        let is_on = aspects.intersects(vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL);
+        // SAFETY: the program's arguments.
+        unsafe {
+            self.record(commands, |recording| recording.set_hazard(Hazards::FEEDBACK_LOOP, is_on));
+            next(commands, aspects);
         }
     }
 

@@ -74,7 +74,8 @@ impl Checker {
             }
             remember(result, out, &self.pipeline_layouts, || {
                 let layout = self.describe_layout(array(info.p_set_layouts, info.set_layout_count), ranges);
-                Arc::new(PipelineLayout { twin, ..layout })
+                let has_independent_sets = info.flags.contains(vk::PipelineLayoutCreateFlags::INDEPENDENT_SETS_EXT);
+                Arc::new(PipelineLayout { twin, has_independent_sets, ..layout })
             })
         }
     }

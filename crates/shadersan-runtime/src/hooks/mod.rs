@@ -16,6 +16,7 @@ mod generated_commands;
 mod object;
 mod opaque;
 mod pipeline;
+mod plan;
 mod queue;
 mod resource;
 mod shader_object;
@@ -213,6 +214,7 @@ hooks! {
     bind_shaders ["vkCmdBindShadersEXT"]
         (commands: vk::CommandBuffer, count: u32, stages: *const vk::ShaderStageFlags, shaders: *const vk::ShaderEXT);
     set_alpha_to_coverage ["vkCmdSetAlphaToCoverageEnableEXT"] (commands: vk::CommandBuffer, is_on: vk::Bool32);
+    set_feedback_loop ["vkCmdSetAttachmentFeedbackLoopEnableEXT"] (commands: vk::CommandBuffer, aspects: vk::ImageAspectFlags);
     bind_vertex_buffers ["vkCmdBindVertexBuffers"]
         (commands: vk::CommandBuffer, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64);
     bind_vertex_buffers2 ["vkCmdBindVertexBuffers2EXT", "vkCmdBindVertexBuffers2"]
@@ -248,6 +250,8 @@ hooks! {
         (device: vk::Device, info: *const newer::IndirectCommandsLayoutCreateInfo, callbacks: Callbacks, out: *mut Object)
         -> vk::Result;
     destroy_commands_layout ["vkDestroyIndirectCommandsLayoutEXT"] (device: vk::Device, layout: Object, callbacks: Callbacks);
+    measure_generated_commands ["vkGetGeneratedCommandsMemoryRequirementsEXT"]
+        (device: vk::Device, info: *const newer::GeneratedCommandsMemoryRequirementsInfo, out: *mut vk::MemoryRequirements2);
     create_execution_set ["vkCreateIndirectExecutionSetEXT"]
         (device: vk::Device, info: *const newer::IndirectExecutionSetCreateInfo, callbacks: Callbacks, out: *mut Object)
         -> vk::Result;

@@ -3,10 +3,12 @@
 use ash::vk;
 
 use super::Callbacks;
-use super::stages::{Request, StageInfo, flags};
+use super::plan::Request;
+use super::stages::Parts;
 use crate::abilities::Abilities;
 use crate::chain::{array, find};
 use crate::checker::Checker;
+use crate::form::{Hazards, Outlook};
 use crate::newer::DataGraphPipelineCreateInfo;
 use crate::vertex_input::Attribute;
 
@@ -16,9 +18,21 @@ fn undeferred(result: vk::Result, deferred: vk::DeferredOperationKHR) -> vk::Res
     if was_asked { vk::Result::OPERATION_NOT_DEFERRED_KHR } else { result }
 }
 
+/// A create info that lists its stages, with other parts. A pipeline that has none may point anywhere for them.
+macro_rules! with_parts {
+    ($info:ident, $parts:ident) => {{
+        let mut info = $info.flags($parts.flags);
+        info.p_next = $parts.chain.head();
+        if !$parts.stages.is_empty() {
+            info.p_stages = $parts.stages.as_ptr();
+        }
+        info
+    }};
+}
+
 impl Checker {
     pub(super) unsafe fn create_compute_pipelines<'a>(
-        &self,
+        &'a self,
         next: vk::PFN_vkCreateComputePipelines,
         device: vk::Device,
         cache: vk::PipelineCache,
@@ -32,18 +46,18 @@ impl Checker {
         };
         // SAFETY: the program's arguments.
         unsafe {
-            let create = |infos| next(device, cache, count, infos, callbacks, out);
+            let create = |count, infos, out| next(device, cache, count, infos, callbacks, out);
             self.create_pipelines(
                 (array(infos, count), callbacks, out),
                 request,
-                |info, stages| info.stage(stages[0]),
+                |info, parts| info.stage(parts.stages[0]),
                 create,
             )
         }
     }
 
     pub(super) unsafe fn create_graphics_pipelines<'a>(
-        &self,
+        &'a self,
         next: vk::PFN_vkCreateGraphicsPipelines,
         device: vk::Device,
         cache: vk::PipelineCache,
@@ -52,22 +66,20 @@ impl Checker {
         callbacks: Callbacks<'_>,
         out: *mut vk::Pipeline,
     ) -> vk::Result {
-        let with_stages =
-            |info, stages: &[StageInfo<'a>]| vk::GraphicsPipelineCreateInfo { p_stages: stages.as_ptr(), ..info };
         // SAFETY: the program's arguments.
         unsafe {
-            let create = |infos| next(device, cache, count, infos, callbacks, out);
+            let create = |count, infos, out| next(device, cache, count, infos, callbacks, out);
             self.create_pipelines(
                 (array(infos, count), callbacks, out),
                 |info| graphics_request(info, &self.abilities),
-                with_stages,
+                |info, parts| with_parts!(info, parts),
                 create,
             )
         }
     }
 
     pub(super) unsafe fn create_ray_pipelines<'a>(
-        &self,
+        &'a self,
         next: vk::PFN_vkCreateRayTracingPipelinesKHR,
         device: vk::Device,
         deferred: vk::DeferredOperationKHR,
@@ -83,18 +95,21 @@ impl Checker {
                 libraries: info.p_library_info.as_ref(),
                 ..Request::new(info.p_next, info.flags, info.layout, array(info.p_stages, info.stage_count))
             };
-            let with_stages =
-                |info, stages: &[_]| vk::RayTracingPipelineCreateInfoKHR { p_stages: stages.as_ptr(), ..info };
-            let create = |infos| next(device, vk::DeferredOperationKHR::null(), cache, count, infos, callbacks, out);
+            let with_parts = |info: vk::RayTracingPipelineCreateInfoKHR<'a>, parts: &Parts<'a>| {
+                let p_library_info = parts.link.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+                vk::RayTracingPipelineCreateInfoKHR { p_library_info, ..with_parts!(info, parts) }
+            };
+            let now = vk::DeferredOperationKHR::null();
+            let create = |count, infos, out| next(device, now, cache, count, infos, callbacks, out);
             undeferred(
-                self.create_pipelines((array(infos, count), callbacks, out), request, with_stages, create),
+                self.create_pipelines((array(infos, count), callbacks, out), request, with_parts, create),
                 deferred,
             )
         }
     }
 
     pub(super) unsafe fn create_ray_pipelines_nv<'a>(
-        &self,
+        &'a self,
         next: vk::PFN_vkCreateRayTracingPipelinesNV,
         device: vk::Device,
         cache: vk::PipelineCache,
@@ -108,10 +123,13 @@ impl Checker {
             let request = |info: &vk::RayTracingPipelineCreateInfoNV<'a>| {
                 Request::new(info.p_next, info.flags, info.layout, array(info.p_stages, info.stage_count))
             };
-            let with_stages =
-                |info, stages: &[_]| vk::RayTracingPipelineCreateInfoNV { p_stages: stages.as_ptr(), ..info };
-            let create = |infos| next(device, cache, count, infos, callbacks, out);
-            self.create_pipelines((array(infos, count), callbacks, out), request, with_stages, create)
+            let create = |count, infos, out| next(device, cache, count, infos, callbacks, out);
+            self.create_pipelines(
+                (array(infos, count), callbacks, out),
+                request,
+                |info, parts| with_parts!(info, parts),
+                create,
+            )
         }
     }
 
@@ -151,10 +169,10 @@ impl Checker {
         pipeline: vk::Pipeline,
         callbacks: Callbacks<'_>,
     ) {
-        self.pipelines.remove(pipeline);
+        let twins = self.pipelines.remove(pipeline).into_iter().flat_map(|program| program.forms.twins());
         self.pipeline_names.remove(pipeline);
-        // SAFETY: the program's arguments.
-        unsafe { next(device, pipeline, callbacks) }
+        // SAFETY: the program's arguments. A twin was made with the same callbacks.
+        twins.chain([pipeline]).for_each(|pipeline| unsafe { next(device, pipeline, callbacks) });
     }
 }
 
@@ -163,46 +181,51 @@ impl Checker {
 /// # Safety
 /// `info` is valid.
 unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>, abilities: &Abilities) -> Request<'a> {
-    use vk::GraphicsPipelineLibraryFlagsEXT as Parts;
+    use vk::GraphicsPipelineLibraryFlagsEXT as Part;
     // SAFETY: the caller's promise.
     unsafe {
         let parts = find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next).map(|library| library.flags);
         let libraries = find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
         let is_linked = libraries.is_some_and(|it| it.library_count > 0);
-        let is_library = flags(info.p_next, info.flags) & u64::from(vk::PipelineCreateFlags::LIBRARY_KHR.as_raw()) != 0;
+        let request = Request::new(info.p_next, info.flags, info.layout, &[]);
+        let is_library = request.has(vk::PipelineCreateFlags::LIBRARY_KHR);
         let has = |part| parts.map_or(!is_linked && !is_library, |it| it.intersects(part));
-        let has_stages = has(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER);
+        let has_stages = has(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER);
         let stages = if has_stages { array(info.p_stages, info.stage_count) } else { &[] };
         let dynamic = info.p_dynamic_state.as_ref();
         let dynamic = dynamic.map_or(&[][..], |it| array(it.p_dynamic_states, it.dynamic_state_count));
         // A mesh pipeline has no vertex input.
-        let has_input = has(Parts::VERTEX_INPUT_INTERFACE)
+        let has_input = has(Part::VERTEX_INPUT_INTERFACE)
             && (stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX)
-                || !has(Parts::PRE_RASTERIZATION_SHADERS))
+                || !has(Part::PRE_RASTERIZATION_SHADERS))
             && !dynamic.contains(&vk::DynamicState::VERTEX_INPUT_EXT);
         let has_strides = !dynamic.contains(&vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE);
         let input = if has_input { info.p_vertex_input_state.as_ref() } else { None };
         let attributes = input.map(|input| Attribute::of_pipeline(input, has_strides)).map(Into::into);
-        let early_fragment_tests = stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT) && {
-            let rasterizes = !has(Parts::PRE_RASTERIZATION_SHADERS)
-                || dynamic.contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
-                || info.p_rasterization_state.as_ref().is_some_and(|it| it.rasterizer_discard_enable == 0);
-            // A library's multisample state must equal that of the one with the output, which may make it dynamic.
-            let is_static = if has(Parts::FRAGMENT_OUTPUT_INTERFACE) {
-                !dynamic.contains(&vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT)
-            } else {
-                !abilities.dynamic_coverage
-            };
-            rasterizes
-                && is_static
-                && !dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT)
-                && info.p_multisample_state.as_ref().is_some_and(|it| it.alpha_to_coverage_enable == 0)
+
+        let has_output = has(Part::FRAGMENT_OUTPUT_INTERFACE);
+        let has_fragment = stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT);
+        let rasterizes = if has(Part::PRE_RASTERIZATION_SHADERS) {
+            dynamic.contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
+                || info.p_rasterization_state.as_ref().is_some_and(|it| it.rasterizer_discard_enable == 0)
+        } else {
+            // Of a library that it links, this is not known here.
+            has_fragment || !is_linked
         };
-        Request {
-            libraries,
-            early_fragment_tests,
-            attributes,
-            ..Request::new(info.p_next, info.flags, info.layout, stages)
-        }
+        let multisample =
+            if rasterizes && (has_output || has_fragment) { info.p_multisample_state.as_ref() } else { None };
+        let is_dynamic = has_output && dynamic.contains(&vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT);
+        let is_fixed = has_output && !is_dynamic && multisample.is_none_or(|it| it.alpha_to_coverage_enable != 0);
+        // A library's multisample state must equal that of the one with the output, which may make it dynamic.
+        let is_off = !abilities.dynamic_coverage && multisample.is_some_and(|it| it.alpha_to_coverage_enable == 0);
+        let (alpha, feedback) = (Hazards::ALPHA_TO_COVERAGE, Hazards::FEEDBACK_LOOP);
+        let outlook = Outlook {
+            fixed: alpha.when(is_fixed)
+                | feedback.when(request.has(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT)),
+            dynamic: alpha.when(is_dynamic)
+                | feedback.when(dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT)),
+            undecided: (alpha.when(!has_output && !is_off) | feedback).when(is_library),
+        };
+        Request { stages, libraries, outlook, attributes, ..request }
     }
 }

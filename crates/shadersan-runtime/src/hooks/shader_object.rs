@@ -2,9 +2,6 @@
 //!
 //! A shader's binary has no SPIR-V to check, and a checked one would crash a run that gives it no context. So no
 //! binary is accepted, which every program must be ready for, and those that we hand out are accepted by no driver.
-//!
-//! Whether a checked fragment shader may keep early tests depends on alpha to coverage, which is dynamic here. So it is
-//! made both ways, with any shaders that are linked to it, and the twin that fits is bound.
 
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
@@ -13,17 +10,22 @@ use ash::vk;
 use smallvec::SmallVec;
 
 use super::Callbacks;
-use crate::abilities::Abilities;
 use crate::chain::array;
 use crate::checker::Checker;
+use crate::form::{Form, Forms, Hazards, Outlook};
 use crate::newer::{SHADER_DESCRIPTOR_HEAP, SHADER_INDIRECT_BINDABLE};
 use crate::program::Program;
-use crate::shader::{Attempt, Setting, Source, inline_name, read_module};
+use crate::shader::{Attempt, NO_PLAIN_TWIN, Setting, Source, inline_name, read_module};
 
 const NO_BINARY: &[u8] = b"shadersan keeps no shader binaries, so that every run compiles the SPIR-V.";
 
 fn is_linked(info: &vk::ShaderCreateInfoEXT<'_>) -> bool {
     info.flags.contains(vk::ShaderCreateFlagsEXT::LINK_STAGE)
+}
+
+/// A shader with the code of one of its forms.
+fn in_form<'a>(info: vk::ShaderCreateInfoEXT<'a>, attempt: &'a Attempt, form: Form) -> vk::ShaderCreateInfoEXT<'a> {
+    attempt.words(form).map_or(info, |words| info.code(bytemuck::cast_slice(words)))
 }
 
 impl Checker {
@@ -49,10 +51,8 @@ impl Checker {
                 let failure = (before > 0).then(create).filter(|&result| result != vk::Result::SUCCESS);
                 return failure.unwrap_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT);
             }
-            // A shader that reads depth would see its own write, and generated commands name the shaders that are bound.
-            let Abilities { ordered_attachments, dynamic_feedback, generates_commands, .. } = self.abilities;
-            let allows_twins = !ordered_attachments && !dynamic_feedback && !generates_commands;
-            let (mut attempts, mut layouts, mut early) = (Vec::new(), Vec::new(), Vec::new());
+            let outlook = Outlook { dynamic: Hazards::all(), ..Outlook::default() };
+            let (mut attempts, mut layouts, mut may_meet_holder) = (Vec::new(), Vec::new(), Vec::new());
             for info in &mut infos {
                 let layout = (!info.flags.contains(SHADER_DESCRIPTOR_HEAP)).then(|| {
                     let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
@@ -71,61 +71,59 @@ impl Checker {
                 let setting = Setting {
                     abilities: &self.abilities,
                     layout: layout.as_ref(),
-                    early_fragment_tests: false,
+                    outlook,
                     is_indirect: info.flags.contains(SHADER_INDIRECT_BINDABLE),
                 };
                 attempts.push(Attempt::new(&source, setting));
-                let may_be_early = info.stage == vk::ShaderStageFlags::FRAGMENT && allows_twins;
-                early.push(
-                    may_be_early.then(|| Attempt::new(&source, Setting { early_fragment_tests: true, ..setting })),
-                );
+                may_meet_holder.push(info.stage != vk::ShaderStageFlags::COMPUTE && setting.may_be_crowded());
                 layouts.push(layout);
             }
-            Attempt::protect_push_constants(&mut attempts, layouts.iter().flatten().find(|layout| layout.is_crowded));
-            let mut checked = infos.clone();
-            for (info, words) in checked.iter_mut().zip(&attempts).filter_map(|(info, it)| Some((info, it.words()?))) {
-                (info.p_code, info.code_size) = (words.as_ptr().cast(), size_of_val(words));
+
+            let needs_plain = |at: usize| may_meet_holder[at] && attempts[at].words(Form::Own).is_some();
+            let plain = self.create_twins(next, (&infos, &attempts), Form::Plain, needs_plain, callbacks);
+            if plain.is_none() {
+                Attempt::give_up(&mut attempts, NO_PLAIN_TWIN);
             }
+            let checked: Vec<_> = infos.iter().zip(&attempts).map(|(&info, it)| in_form(info, it, Form::Own)).collect();
+            let destroy = |shader| (self.next_destroy_shader)(device, shader, callbacks);
             let mut result = next(device, count, checked.as_ptr(), callbacks, out);
-            if result.as_raw() < 0 && attempts.iter().any(|attempt| attempt.words().is_some()) {
-                array(out, count).iter().for_each(|&shader| (self.next_destroy_shader)(device, shader, callbacks));
+            if result.as_raw() < 0 && attempts.iter().any(|attempt| attempt.words(Form::Own).is_some()) {
+                array(out, count).iter().copied().for_each(destroy);
                 Attempt::give_up(&mut attempts, &format!("the driver refused the checked code ({result:?})"));
                 result = next(device, count, infos.as_ptr(), callbacks, out);
             }
-            let early = attempts.iter().zip(&early).map(|(own, early)| {
-                let own = own.words().filter(|_| result == vk::Result::SUCCESS)?;
-                early.as_ref()?.words().filter(|&words| words != own)
-            });
-            let twins = self.create_twins(next, &checked, &early.collect::<Vec<_>>(), callbacks);
-            for (((&handle, twin), attempt), layout) in array(out, count).iter().zip(twins).zip(attempts).zip(layouts) {
-                if handle != vk::ShaderEXT::null() {
-                    let (uses_heaps, twins) = (layout.is_none(), twin.map(|twin| [handle, twin]));
-                    let program = Program { uses_heaps, twins, ..attempt.commit(self, layout.as_ref()) };
-                    if program.matters() || twins.is_some() {
-                        self.shader_objects.add(handle, Arc::new(program));
-                    }
+            let needs_early = |at: usize| result == vk::Result::SUCCESS && attempts[at].hazards().is_some();
+            let early = self.create_twins(next, (&infos, &attempts), Form::Early, needs_early, callbacks);
+            for (at, ((&own, attempt), layout)) in array(out, count).iter().zip(attempts).zip(layouts).enumerate() {
+                let [early, plain] = [&early, &plain].map(|twins| twins.as_ref()?[at]);
+                if own == vk::ShaderEXT::null() {
+                    plain.into_iter().for_each(destroy);
+                    continue;
                 }
+                let (uses_heaps, forms) = (layout.is_none(), Forms::new(own, early, plain));
+                let program = Program { uses_heaps, forms, outlook, ..attempt.commit(self, layout.as_ref()) };
+                self.shader_objects.add(own, Arc::new(program));
             }
             result
         }
     }
 
-    /// Makes each shader again that has `early` code, or is linked to one that has. If the driver refuses, none is made.
+    /// Makes a form of each shader that needs it, or is linked to one that does. If the driver refuses, none is made.
     ///
     /// # Safety
-    /// The driver has accepted `infos`.
+    /// The infos and the callbacks are valid for `next`.
     unsafe fn create_twins(
         &self,
         next: vk::PFN_vkCreateShadersEXT,
-        infos: &[vk::ShaderCreateInfoEXT<'_>],
-        early: &[Option<&[u32]>],
+        (infos, attempts): (&[vk::ShaderCreateInfoEXT<'_>], &[Attempt]),
+        form: Form,
+        is_needed: impl Fn(usize) -> bool,
         callbacks: Callbacks<'_>,
-    ) -> Vec<Option<vk::ShaderEXT>> {
-        let links_early = (0..infos.len()).any(|at| early[at].is_some() && is_linked(&infos[at]));
+    ) -> Option<Vec<Option<vk::ShaderEXT>>> {
+        let needs_link = (0..infos.len()).any(|at| is_needed(at) && is_linked(&infos[at]));
         let chosen: Vec<_> =
-            (0..infos.len()).filter(|&at| early[at].is_some() || (links_early && is_linked(&infos[at]))).collect();
-        let with_code = |&at: &usize| early[at].map_or(infos[at], |words| infos[at].code(bytemuck::cast_slice(words)));
-        let again: Vec<_> = chosen.iter().map(with_code).collect();
+            (0..infos.len()).filter(|&at| is_needed(at) || (needs_link && is_linked(&infos[at]))).collect();
+        let again: Vec<_> = chosen.iter().map(|&at| in_form(infos[at], &attempts[at], form)).collect();
         let (device, mut made, mut twins) =
             (self.device.handle(), vec![vk::ShaderEXT::null(); again.len()], vec![None; infos.len()]);
         // SAFETY: the caller's promise, and the code outlives the call.
@@ -133,11 +131,12 @@ impl Checker {
             if !again.is_empty()
                 && next(device, again.len() as u32, again.as_ptr(), callbacks, made.as_mut_ptr()) != vk::Result::SUCCESS
             {
-                made.drain(..).for_each(|twin| (self.next_destroy_shader)(device, twin, callbacks));
+                made.into_iter().for_each(|twin| (self.next_destroy_shader)(device, twin, callbacks));
+                return None;
             }
         }
         chosen.into_iter().zip(made).for_each(|(at, twin)| twins[at] = Some(twin));
-        twins
+        Some(twins)
     }
 
     pub(super) unsafe fn bind_shaders(
@@ -154,29 +153,10 @@ impl Checker {
             shaders.resize(count as usize, vk::ShaderEXT::null());
             self.record(commands, |recording| {
                 for (&stage, handle) in array(stages, count).iter().zip(&mut shaders) {
-                    let shader = self.shader_objects.get(*handle);
-                    *handle = shader.as_ref().and_then(|shader| recording.twin_of(shader)).unwrap_or(*handle);
-                    recording.bind_shader(stage, shader);
+                    *handle = recording.bind_shader(stage, self.shader_objects.get(*handle)).unwrap_or(*handle);
                 }
             });
             next(commands, count, stages, shaders.as_ptr());
-        }
-    }
-
-    pub(super) unsafe fn set_alpha_to_coverage(
-        &self,
-        next: vk::PFN_vkCmdSetAlphaToCoverageEnableEXT,
-        commands: vk::CommandBuffer,
-        is_on: vk::Bool32,
-    ) {
-        let (mut stages, mut shaders) = Default::default();
-        // SAFETY: the program's arguments, and twins of the shaders that it has bound.
-        unsafe {
-            self.record(commands, |recording| (stages, shaders) = recording.set_alpha_to_coverage(is_on != vk::FALSE));
-            if !shaders.is_empty() {
-                (self.next_bind_shaders)(commands, shaders.len() as u32, stages.as_ptr(), shaders.as_ptr());
-            }
-            next(commands, is_on);
         }
     }
 
@@ -187,9 +167,9 @@ impl Checker {
         shader: vk::ShaderEXT,
         callbacks: Callbacks<'_>,
     ) {
-        let twin = self.shader_objects.remove(shader).and_then(|program| Some(program.twins?[1]));
+        let twins = self.shader_objects.remove(shader).into_iter().flat_map(|program| program.forms.twins());
         // SAFETY: the program's arguments. A twin was made with the same callbacks.
-        twin.into_iter().chain([shader]).for_each(|shader| unsafe { next(device, shader, callbacks) });
+        twins.chain([shader]).for_each(|shader| unsafe { next(device, shader, callbacks) });
     }
 
     pub(super) unsafe fn get_shader_binary(

@@ -1,204 +1,172 @@
 //! Makes pipelines of any kind from checked copies of their stages.
 
-use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
 use ash::vk;
 
 use super::Callbacks;
-use crate::chain::{Chain, array, find};
+use super::plan::{Plan, Request, StageInfo};
+use crate::chain::{Chain, array};
 use crate::checker::Checker;
-use crate::newer::{PIPELINE_DESCRIPTOR_HEAP, PIPELINE_INDIRECT_BINDABLE};
-use crate::program::Program;
-use crate::shader::{Attempt, Setting, Source, inline_name, read_module};
-use crate::tables::PipelineLayout;
-use crate::vertex_input::Attribute;
+use crate::form::{Form, Forms};
+use crate::shader::NO_PLAIN_TWIN;
 
 /// Takes the place of a module's identifier. No cache has it, so the driver asks the program for the code.
 const NO_IDENTIFIER: &[u8] = b"shadersan needs the SPIR-V";
 
 type Identifier<'a> = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'a>;
-pub(super) type StageInfo<'a> = vk::PipelineShaderStageCreateInfo<'a>;
+type Link<'a> = vk::PipelineLibraryCreateInfoKHR<'a>;
 
-/// What all kinds of pipeline have in their create infos.
-pub(super) struct Request<'a> {
-    pub chain: *const c_void,
+/// What takes the place of parts of a create info, for one form of a pipeline.
+pub(super) struct Parts<'a> {
+    pub chain: Chain,
     pub flags: vk::PipelineCreateFlags,
-    pub layout: vk::PipelineLayout,
-    pub stages: &'a [StageInfo<'a>],
-    pub libraries: Option<&'a vk::PipelineLibraryCreateInfoKHR<'a>>,
-    pub early_fragment_tests: bool,
-    pub attributes: Option<Arc<[Attribute]>>,
-}
-
-impl<'a> Request<'a> {
-    pub(super) fn new(
-        chain: *const c_void,
-        flags: vk::PipelineCreateFlags,
-        layout: vk::PipelineLayout,
-        stages: &'a [StageInfo<'a>],
-    ) -> Self {
-        Self { chain, flags, layout, stages, libraries: None, early_fragment_tests: false, attributes: None }
-    }
-}
-
-/// A pipeline's flags, which those in its chain replace.
-///
-/// # Safety
-/// The chain is valid.
-pub(super) unsafe fn flags(chain: *const c_void, own: vk::PipelineCreateFlags) -> u64 {
-    // SAFETY: the caller's promise.
-    unsafe { find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) }.map_or(own.as_raw().into(), |it| it.flags.as_raw())
-}
-
-/// The stages of one pipeline, checked where that is possible.
-struct Rewritten<'a> {
-    stages: Vec<StageInfo<'a>>,
-    attempts: Vec<Attempt>,
-    layout: Option<Arc<PipelineLayout>>,
-    libraries: &'a [vk::Pipeline],
-    uses_heaps: bool,
-    attributes: Option<Arc<[Attribute]>>,
-    /// What `stages` refers to, until the driver has made the pipeline.
+    pub stages: Vec<StageInfo<'a>>,
+    /// For the kinds of pipeline that do not have it in their chain.
+    pub link: Option<Link<'a>>,
+    /// What those refer to, until the driver has made the pipeline.
+    _libraries: Option<Vec<vk::Pipeline>>,
     modules: Vec<vk::ShaderModule>,
-    chains: Vec<Chain>,
+    stage_chains: Vec<Chain>,
+    device: &'a ash::Device,
 }
 
-impl Checker {
-    /// # Safety
-    /// The request is valid.
-    unsafe fn attempt<'a>(&self, request: &Request<'a>) -> Rewritten<'a> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let chain = request.chain;
-            let flags = flags(chain, request.flags);
-            let layout = self.pipeline_layouts.get(request.layout);
-            let reads_depth =
-                flags & u64::from(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT.as_raw()) != 0;
-            let early_fragment_tests =
-                request.early_fragment_tests && !reads_depth && !self.abilities.ordered_attachments;
-            let is_indirect = flags & PIPELINE_INDIRECT_BINDABLE != 0;
-            let setting =
-                Setting { abilities: &self.abilities, layout: layout.as_deref(), early_fragment_tests, is_indirect };
-            let attempt = |stage: &StageInfo<'_>| {
-                let inline = find::<vk::ShaderModuleCreateInfo>(stage.p_next)
-                    .filter(|_| stage.module == vk::ShaderModule::null());
-                let module =
-                    inline.map(|it| read_module(it.p_code, it.code_size)).or_else(|| self.modules.get(stage.module));
-                let Some(module) = module else {
-                    return Attempt::unseen(stage.stage, "the driver made it without its code");
-                };
-                let source = Source {
-                    module: &module,
-                    stage: stage.stage,
-                    entry_point: CStr::from_ptr(stage.p_name),
-                    specialization: stage.p_specialization_info.as_ref(),
-                    name: self.module_names.get(stage.module).or_else(|| inline_name(stage.p_next)),
-                    chain: stage.p_next,
-                    robustness: find(stage.p_next).or(find(chain)),
-                };
-                Attempt::new(&source, setting)
-            };
-            let mut attempts: Vec<_> = request.stages.iter().map(attempt).collect();
-            Attempt::protect_push_constants(&mut attempts, layout.as_deref());
-            let libraries = request.libraries.map_or(&[][..], |it| array(it.p_libraries, it.library_count));
-            let uses_heaps = flags & PIPELINE_DESCRIPTOR_HEAP != 0;
-            Rewritten {
-                stages: request.stages.to_vec(),
-                attempts,
-                layout,
-                libraries,
-                uses_heaps,
-                attributes: request.attributes.clone(),
-                modules: Vec::new(),
-                chains: Vec::new(),
-            }
-        }
-    }
-
-    /// Puts the checked code in the place of the program's.
+impl<'a> Parts<'a> {
+    /// Has the program's own stages, and the libraries that the form needs.
     ///
     /// # Safety
-    /// The stages are valid.
-    unsafe fn substitute(&self, rewritten: &mut Rewritten<'_>) -> Result<(), String> {
-        for (stage, attempt) in rewritten.stages.iter_mut().zip(&rewritten.attempts) {
-            // SAFETY: the caller's promise. The words and the chain live as long as the stage.
-            unsafe {
+    /// The plan's request is valid.
+    unsafe fn linking(device: &'a ash::Device, plan: &Plan<'a>, form: Form) -> Result<Self, String> {
+        let Request { chain, mut flags, stages, libraries: link, .. } = plan.request;
+        // SAFETY: the caller's promise.
+        let (mut chain, mut link, libraries) = (unsafe { Chain::new(chain) }, link.copied(), plan.libraries(form));
+        if let Some((link, libraries)) = link.as_mut().zip(libraries.as_ref()) {
+            link.p_libraries = libraries.as_ptr();
+            if chain.find::<Link<'_>>().is_some() {
+                match chain.edit::<Link<'_>>() {
+                    Ok(chained) => chained.p_libraries = libraries.as_ptr(),
+                    // Late tests are always right.
+                    Err(_) if form == Form::Own && !plan.is_plain => {}
+                    Err(cause) => return Err(cause),
+                }
+            }
+        }
+        // A twin is made alone, so it cannot name its base by an index.
+        // SAFETY: the caller's promise.
+        if form != Form::Own && unsafe { plan.request.has(vk::PipelineCreateFlags::DERIVATIVE) } {
+            flags &= !vk::PipelineCreateFlags::DERIVATIVE;
+            if chain.find::<vk::PipelineCreateFlags2CreateInfoKHR>().is_some() {
+                chain.edit::<vk::PipelineCreateFlags2CreateInfoKHR>()?.flags &=
+                    !vk::PipelineCreateFlags2KHR::DERIVATIVE;
+            }
+        }
+        let (stages, modules, stage_chains) = (stages.to_vec(), Vec::new(), Vec::new());
+        Ok(Self { chain, flags, stages, link, _libraries: libraries, modules, stage_chains, device })
+    }
+
+    /// Also has the form's code in the place of the program's.
+    ///
+    /// # Safety
+    /// The plan's request is valid, and the plan outlives the result.
+    unsafe fn new(device: &'a ash::Device, plan: &Plan<'a>, form: Form) -> Result<Self, String> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut parts = Self::linking(device, plan, form)?;
+            for (stage, attempt) in parts.stages.iter_mut().zip(&plan.attempts) {
                 let mut chain = Chain::new(stage.p_next);
                 if chain.find::<Identifier<'_>>().is_some_and(|it| it.identifier_size > 0) {
                     let identifier = chain.edit::<Identifier<'_>>()?;
                     *identifier = identifier.identifier(NO_IDENTIFIER);
-                    stage.p_next = chain.head();
-                    rewritten.chains.push(chain);
-                    continue;
-                }
-                let Some(words) = attempt.words() else { continue };
-                if stage.module == vk::ShaderModule::null() {
-                    let inline = chain.edit::<vk::ShaderModuleCreateInfo>()?;
-                    *inline = inline.code(words);
-                    stage.p_next = chain.head();
-                    rewritten.chains.push(chain);
                 } else {
-                    let module =
-                        self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None);
-                    stage.module = module.map_err(|error| error.to_string())?;
-                    rewritten.modules.push(stage.module);
+                    let Some(words) = attempt.words(form) else { continue };
+                    if stage.module == vk::ShaderModule::null() {
+                        let inline = chain.edit::<vk::ShaderModuleCreateInfo>()?;
+                        *inline = inline.code(words);
+                    } else {
+                        let info = vk::ShaderModuleCreateInfo::default().code(words);
+                        stage.module = device.create_shader_module(&info, None).map_err(|error| error.to_string())?;
+                        parts.modules.push(stage.module);
+                    }
                 }
+                stage.p_next = chain.head();
+                parts.stage_chains.push(chain);
             }
+            Ok(parts)
         }
-        Ok(())
     }
 
-    /// Makes pipelines of one kind. If the driver refuses the checked stages, it is given the program's own.
+    fn has_our_code(&self) -> bool {
+        !self.stage_chains.is_empty()
+    }
+}
+
+impl Drop for Parts<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the modules are ours, and the pipeline has been made.
+        self.modules.iter().for_each(|&module| unsafe { self.device.destroy_shader_module(module, None) });
+    }
+}
+
+impl Checker {
+    /// Makes pipelines of one kind, with their twins. If the driver refuses the checked stages, it is given the
+    /// program's own.
     ///
     /// # Safety
     /// The arguments are those of the command that `create` calls, and `request` reads one of `infos`.
     pub(super) unsafe fn create_pipelines<'a, T: Copy>(
-        &self,
+        &'a self,
         (infos, callbacks, out): (&'a [T], Callbacks<'_>, *mut vk::Pipeline),
         request: impl Fn(&'a T) -> Request<'a>,
-        with_stages: impl Fn(T, &[StageInfo<'a>]) -> T,
-        create: impl Fn(*const T) -> vk::Result,
+        with_parts: impl Fn(T, &Parts<'a>) -> T,
+        create: impl Fn(u32, *const T, *mut vk::Pipeline) -> vk::Result,
     ) -> vk::Result {
         // SAFETY: the caller's promise.
         unsafe {
-            let mut all: Vec<_> = infos.iter().map(|info| self.attempt(&request(info))).collect();
-            let is_changed = |it: &Rewritten<'_>| !it.modules.is_empty() || !it.chains.is_empty();
-            let checked = all.iter_mut().try_for_each(|it| self.substitute(it)).and_then(|()| {
-                let changed = |(&info, it): (&T, &Rewritten<'a>)| {
-                    if is_changed(it) { with_stages(info, &it.stages) } else { info }
-                };
-                let result = create(infos.iter().zip(&all).map(changed).collect::<Vec<_>>().as_ptr());
-                if result.as_raw() >= 0 || !all.iter().any(is_changed) {
+            let (device, count) = (&self.device, infos.len() as u32);
+            let destroy = |pipeline| device.destroy_pipeline(pipeline, callbacks.as_ref());
+            let create_all = |all: &[Parts<'a>]| {
+                let infos: Vec<_> = infos.iter().zip(all).map(|(&info, parts)| with_parts(info, parts)).collect();
+                create(count, infos.as_ptr(), out)
+            };
+            let create_twin = |info, plan: &Plan<'a>, form| {
+                let (parts, mut twin) = (Parts::new(device, plan, form).ok()?, vk::Pipeline::null());
+                (create(1, &with_parts(info, &parts), &mut twin) == vk::Result::SUCCESS).then_some(twin)
+            };
+
+            let (mut plans, mut plain_twins) = (Vec::new(), Vec::new());
+            for info in infos {
+                let mut plan = Plan::new(self, request(info));
+                let twin = plan.needs_plain_twin().then(|| create_twin(*info, &plan, Form::Plain));
+                if twin == Some(None) {
+                    plan.go_plain(NO_PLAIN_TWIN);
+                }
+                plain_twins.push(twin.flatten());
+                plans.push(plan);
+            }
+            let checked: Result<Vec<_>, _> = plans.iter().map(|plan| Parts::new(device, plan, Form::Own)).collect();
+            let checked = checked.and_then(|all| {
+                let result = create_all(&all);
+                if result.as_raw() >= 0 || !all.iter().any(Parts::has_our_code) {
                     return Ok(result);
                 }
-                for &pipeline in array(out, infos.len() as u32) {
-                    self.device.destroy_pipeline(pipeline, callbacks.as_ref());
-                }
+                array(out, count).iter().copied().for_each(destroy);
                 Err(format!("the driver refused the checked code ({result:?})"))
             });
             let result = checked.unwrap_or_else(|cause| {
-                all.iter_mut().for_each(|it| Attempt::give_up(&mut it.attempts, &cause));
-                create(infos.as_ptr())
+                plans.iter_mut().for_each(|plan| plan.give_up(&cause));
+                out.write_bytes(0, infos.len());
+                let all: Result<Vec<_>, _> = plans.iter().map(|plan| Parts::linking(device, plan, Form::Own)).collect();
+                all.map_or(vk::Result::ERROR_UNKNOWN, |all| create_all(&all))
             });
-            for (&pipeline, it) in array(out, infos.len() as u32).iter().zip(all) {
-                it.modules.iter().for_each(|&module| self.device.destroy_shader_module(module, None));
-                if pipeline != vk::Pipeline::null() {
-                    self.register(pipeline, it);
+            for (((&info, &own), plan), plain) in infos.iter().zip(array(out, count)).zip(plans).zip(plain_twins) {
+                if own == vk::Pipeline::null() {
+                    plain.into_iter().for_each(destroy);
+                    continue;
                 }
+                let early = plan.needs_early_twin().then(|| create_twin(info, &plan, Form::Early)).flatten();
+                self.pipelines.add(own, Arc::new(plan.commit(self, Forms::new(own, early, plain))));
             }
             result
-        }
-    }
-
-    fn register(&self, pipeline: vk::Pipeline, rewritten: Rewritten<'_>) {
-        let Rewritten { attempts, layout, libraries, uses_heaps, attributes, .. } = rewritten;
-        let own: Vec<_> = attempts.into_iter().map(|attempt| attempt.commit(self, layout.as_deref())).collect();
-        let linked: Vec<_> = libraries.iter().filter_map(|&library| self.pipelines.get(library)).collect();
-        let program = Program::join(own.iter().chain(linked.iter().map(Arc::as_ref)));
-        let program = Program { pipeline, uses_heaps, attributes: attributes.or(program.attributes), ..program };
-        if program.matters() {
-            self.pipelines.add(pipeline, Arc::new(program));
         }
     }
 }

@@ -7,8 +7,8 @@ use ash::vk;
 use smallvec::SmallVec;
 
 use super::Recording;
+use super::shaders::Shaders;
 use crate::checker::Checker;
-use crate::program::Program;
 use crate::tables::{DescriptorSet, SetLayout};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,9 +58,7 @@ impl BindPoint {
 
 #[derive(Default)]
 pub(super) struct Bound {
-    /// A place in `Recording::programs`. After a change of shader objects, the next command fills it in.
-    pub program: Option<u32>,
-    pub shader_objects: Vec<(vk::ShaderStageFlags, Arc<Program>)>,
+    pub shaders: Shaders,
     /// For each set number, a place in `Recording::sets`.
     pub sets: SmallVec<[Option<u32>; 8]>,
     /// For each set number, the address of its table and the signature of its layout.
@@ -87,38 +85,6 @@ pub(super) struct BoundSet {
 }
 
 impl Recording {
-    pub(crate) fn bind_pipeline(&mut self, checker: &Checker, point: BindPoint, pipeline: vk::Pipeline) {
-        let program = self.pipelines.get(&pipeline).copied().unwrap_or_else(|| {
-            let program = checker.pipelines.get(pipeline).map(|program| self.prepare(program));
-            self.pipelines.insert(pipeline, program);
-            program
-        });
-        let bound = &mut self.bound[point as usize];
-        bound.program = program;
-        bound.shader_objects.clear();
-    }
-
-    /// `shader` is `None` for no shader, and for one with no checks.
-    pub(crate) fn bind_shader(&mut self, stage: vk::ShaderStageFlags, shader: Option<Arc<Program>>) {
-        let point = if stage == vk::ShaderStageFlags::COMPUTE { BindPoint::Compute } else { BindPoint::Graphics };
-        let bound = &mut self.bound[point as usize];
-        bound.program = None;
-        bound.shader_objects.retain(|&(other, _)| other != stage);
-        bound.shader_objects.extend(shader.map(|shader| (stage, shader)));
-    }
-
-    /// The form of a shader object that fits the present state, if it has two.
-    pub(crate) fn twin_of(&self, shader: &Program) -> Option<vk::ShaderEXT> {
-        Some(shader.twins?[usize::from(self.allows_early_tests)])
-    }
-
-    /// Gives the shader objects that must now be bound in place of their twins.
-    pub(crate) fn set_alpha_to_coverage(&mut self, is_on: bool) -> (Vec<vk::ShaderStageFlags>, Vec<vk::ShaderEXT>) {
-        let changes = std::mem::replace(&mut self.allows_early_tests, !is_on) == is_on;
-        let bound = self.bound[BindPoint::Graphics as usize].shader_objects.iter().filter(|_| changes);
-        bound.filter_map(|(stage, shader)| Some((*stage, self.twin_of(shader)?))).unzip()
-    }
-
     /// # Safety
     /// The sets are arguments of the running command.
     pub(crate) unsafe fn bind_sets(

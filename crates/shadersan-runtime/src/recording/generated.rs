@@ -19,9 +19,10 @@ use crate::checker::Checker;
 use crate::dispatch::raw;
 use crate::memory::{Block, Flow};
 use crate::newer::GeneratedCommandsInfo;
-use crate::program::Program;
 use crate::report::{self, Finding};
 use crate::settings::SETTINGS;
+
+const NAME: &str = "vkCmdExecuteGeneratedCommandsEXT";
 
 /// More descriptor sets than any device has.
 const MAX_SETS: usize = 64;
@@ -48,7 +49,24 @@ fn shared_context(checker: &Checker, info: &GeneratedCommandsInfo, preprocesses:
 }
 
 impl Recording {
-    /// Pushes what the execution will push, and gives the context that must outlive the preprocessing.
+    /// Binds the forms that fit generated commands. Gives the place of their program, and whether they need a context.
+    ///
+    /// # Safety
+    /// `handle` is this recording's command buffer.
+    unsafe fn settle_generated(
+        &mut self,
+        checker: &Checker,
+        handle: vk::CommandBuffer,
+        info: &GeneratedCommandsInfo,
+    ) -> (u32, bool) {
+        // SAFETY: the caller's promise.
+        let at = unsafe { self.settle(checker, handle, info.bind_point(), true) };
+        let at = at.unwrap_or_else(|| self.prepare(Arc::default()));
+        let program = &self.programs[at as usize].program;
+        (at, !program.holds_slot && (program.has_context || info.indirect_execution_set != 0))
+    }
+
+    /// Pushes what the execution will push, and gives the context, if any, which must outlive the preprocessing.
     ///
     /// # Safety
     /// `handle` is this recording's command buffer.
@@ -57,11 +75,13 @@ impl Recording {
         checker: &Checker,
         handle: vk::CommandBuffer,
         info: &GeneratedCommandsInfo,
-    ) -> VkResult<Arc<SharedContext>> {
-        let (point, context) = (info.bind_point(), shared_context(checker, info, true)?);
-        let (program, address) = (self.program(point), context.lock().address());
+    ) -> VkResult<Option<Arc<SharedContext>>> {
         // SAFETY: the caller's promise.
-        unsafe { self.push(checker, handle, (point, program), Some(address)) };
+        let (program, has_context) = unsafe { self.settle_generated(checker, handle, info) };
+        let context = has_context.then(|| shared_context(checker, info, true)).transpose()?;
+        let address = context.as_ref().map(|context| context.lock().address());
+        // SAFETY: the caller's promise.
+        unsafe { self.push(checker, handle, (info.bind_point(), Some(program)), address) };
         Ok(context)
     }
 
@@ -69,7 +89,7 @@ impl Recording {
         self.shared_contexts.extend(context.map(|context| (context, Vec::new())));
     }
 
-    /// Like `launch`, for generated commands.
+    /// Like `launch`, for generated commands. Says whether they have a context.
     ///
     /// # Safety
     /// `handle` is this recording's command buffer.
@@ -79,10 +99,28 @@ impl Recording {
         handle: vk::CommandBuffer,
         info: &GeneratedCommandsInfo,
         is_preprocessed: bool,
-    ) -> VkResult<()> {
+    ) -> VkResult<bool> {
         self.launches += 1;
-        let point = info.bind_point();
-        let program = self.program(point).unwrap_or_else(|| self.prepare(Arc::new(Program::default())));
+        // SAFETY: the caller's promise.
+        let (program, has_context) = unsafe { self.settle_generated(checker, handle, info) };
+        let address =
+            has_context.then(|| self.generated_context(checker, program, info, is_preprocessed)).transpose()?;
+        if !has_context && !self.programs[program as usize].program.shaders.is_empty() {
+            self.note(info.bind_point(), program, NAME);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.push(checker, handle, (info.bind_point(), Some(program)), address) };
+        Ok(has_context)
+    }
+
+    /// Notes the command, and gives the address of its context.
+    fn generated_context(
+        &mut self,
+        checker: &Checker,
+        program: u32,
+        info: &GeneratedCommandsInfo,
+        is_preprocessed: bool,
+    ) -> VkResult<u64> {
         let mut records = self.records_of(checker, program)?;
         if let Some(set) = checker.execution_sets.get(raw(info.indirect_execution_set)) {
             let directory = Directory::new(&checker.memory, set.members.lock().len() * RECORD_SLOTS)?;
@@ -94,8 +132,7 @@ impl Recording {
             }
             self.open_directories.push((directory, set));
         }
-        let (mut context, tables) =
-            self.context(checker, (point, program), records, "vkCmdExecuteGeneratedCommandsEXT")?;
+        let (mut context, tables) = self.context(checker, (info.bind_point(), program), records, NAME)?;
         context.addresses = checker.addresses.map(checker)?;
         // An execution set may come to hold any shader.
         if info.indirect_execution_set != 0 {
@@ -109,17 +146,13 @@ impl Recording {
             report::note(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
         }
         let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
-        let address = if is_preprocessed {
-            let shared = shared_context(checker, info, false)?;
-            let address = shared.lock().address();
-            self.shared_contexts.push((shared, pieces.concat()));
-            address
-        } else {
-            self.arena.store(&checker.memory, &pieces)?
-        };
-        // SAFETY: the caller's promise.
-        unsafe { self.push(checker, handle, (point, Some(program)), Some(address)) };
-        Ok(())
+        if !is_preprocessed {
+            return self.arena.store(&checker.memory, &pieces);
+        }
+        let shared = shared_context(checker, info, false)?;
+        let address = shared.lock().address();
+        self.shared_contexts.push((shared, pieces.concat()));
+        Ok(address)
     }
 
     /// Comes before each submission.

@@ -9,7 +9,6 @@ use shadersan_abi::{ADDRESS_BYTES, Context, RECORD_SLOTS};
 use shadersan_instrument::record_slot;
 use smallvec::SmallVec;
 
-use super::bind::Bound;
 use super::directory::Directory;
 use super::readback::Records;
 use super::{BindPoint, Label, Recording};
@@ -50,7 +49,8 @@ impl Recording {
         name: &'static str,
     ) -> VkResult<()> {
         self.launches += 1;
-        let (program, mut address) = (self.program(point), None);
+        // SAFETY: the caller's promise.
+        let (program, mut address) = (unsafe { self.settle(checker, handle, point, false) }, None);
         match program.map(|at| (at, &self.programs[at as usize].program)) {
             Some((at, program)) if program.has_context => {
                 let records = self.records_of(checker, at)?;
@@ -71,16 +71,6 @@ impl Recording {
     pub(super) fn prepare(&mut self, program: Arc<Program>) -> u32 {
         self.programs.push(Prepared { program, records: None });
         self.programs.len() as u32 - 1
-    }
-
-    /// The place of the program that is bound, unless it needs nothing of us.
-    pub(super) fn program(&mut self, point: BindPoint) -> Option<u32> {
-        let Bound { program, shader_objects, .. } = &self.bound[point as usize];
-        if program.is_none() && !shader_objects.is_empty() {
-            let program = self.prepare(Arc::new(Program::join(shader_objects.iter().map(|(_, object)| &**object))));
-            self.bound[point as usize].program = Some(program);
-        }
-        self.bound[point as usize].program
     }
 
     /// Restores the program's push constants, and pushes the address of a context.
@@ -121,7 +111,7 @@ impl Recording {
     }
 
     #[inline(always)]
-    fn note(&mut self, point: BindPoint, program: u32, name: &'static str) {
+    pub(super) fn note(&mut self, point: BindPoint, program: u32, name: &'static str) {
         self.backtraces.extend(SETTINGS.stop.then(std::backtrace::Backtrace::force_capture));
         let first_set = self.command_sets.len() as u32;
         self.bound[point as usize].sets.iter().for_each(|&set| self.command_sets.push(set));

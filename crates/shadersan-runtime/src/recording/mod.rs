@@ -10,6 +10,7 @@ mod messages;
 mod opaque;
 mod push;
 mod readback;
+mod shaders;
 mod vertices;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::arena::Arena;
 pub(crate) use self::bind::BindPoint;
@@ -32,6 +34,7 @@ use self::push::PushConstants;
 use self::readback::Records;
 use self::vertices::Vertices;
 use crate::checker::Checker;
+use crate::form::Hazards;
 use crate::memory::Block;
 use crate::report::Found;
 use crate::scope::Collector;
@@ -58,13 +61,14 @@ pub(crate) struct Recording {
     arena: Arena,
     pub opaque: OpaqueState,
     pub vertices: Vertices,
-    /// Whether alpha to coverage is known to be off, which lets shader objects keep early fragment tests.
-    allows_early_tests: bool,
+    /// Those that commands have turned on.
+    hazards: Hazards,
     /// What its shaders print to.
     messages: Option<Block>,
-    /// Every program that was bound, and for pipelines, where each is in that list.
+    /// Every program that was bound, and where each pipeline and each combination of shader objects is in that list.
     programs: Vec<Prepared>,
     pipelines: FxHashMap<vk::Pipeline, Option<u32>>,
+    combinations: FxHashMap<SmallVec<[vk::ShaderEXT; 4]>, u32>,
     /// Every binding of a set, and the dynamic offsets that came with them.
     sets: Vec<BoundSet>,
     dynamic_offsets: Vec<u32>,

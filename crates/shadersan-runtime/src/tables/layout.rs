@@ -125,6 +125,7 @@ pub(crate) struct PipelineLayout {
     pub bindings: Arc<Bindings>,
     /// Whether the program's own push constants may lie where the context's address does.
     pub is_crowded: bool,
+    pub has_independent_sets: bool,
     /// The layout as the program asked for it, where a data graph may need it: those allow no push constants.
     pub twin: Option<vk::PipelineLayout>,
 }
@@ -160,6 +161,6 @@ impl PipelineLayout {
             }
         }
         let is_crowded = ranges.iter().any(|range| range.offset + range.size > abilities.context_offset);
-        Self { sets, bindings: Arc::new(bindings), is_crowded, twin: None }
+        Self { sets, bindings: Arc::new(bindings), is_crowded, ..Self::default() }
     }
 }

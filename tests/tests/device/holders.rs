@@ -1,0 +1,128 @@
+//! A shader that cannot be checked, and reads the push constants on which the context's address would lie. Those
+//! beside it must do without a context, wherever they were made.
+
+use shadersan_tests::ash::ext;
+use shadersan_tests::{Gpu, Needs, Run, Shader, Shape, Target, vk};
+
+use crate::fixtures::{GRAPHICS, Points};
+use crate::opaque::{PIPELINE_OF_HEAPS, push_data, with_heaps};
+use crate::pipelines::{libraries, link, maintenance5};
+use crate::shader_objects::{self, STAGES, own, set_all_state};
+
+const ALL: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
+
+/// A block with a 16-bit member cannot be moved.
+fn holder(gpu: &Gpu) -> Shader {
+    vertex(gpu, "uint16_t")
+}
+
+fn vertex(gpu: &Gpu, ty: &str) -> Shader {
+    let text = "#extension GL_EXT_shader_16bit_storage : require
+        layout(push_constant) uniform Push { layout(offset = LAST) TYPE last; };
+        layout(location = 0) flat out uint value;
+        void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1; value = uint(last); }";
+    let last = gpu.limits.max_push_constants_size - 4;
+    Shader::inline("last.vert", text).define(&format!("LAST={last}")).define(&format!("TYPE={ty}"))
+}
+
+fn fragment() -> Shader {
+    let text = "layout(push_constant) uniform Push { uint index; };
+        layout(location = 0) flat in uint value;
+        layout(location = 0) out uint color;
+        void main() { uint hundreds[2] = { 100, 200 }; color = value + hundreds[index]; }";
+    Shader::inline("index.frag", text)
+}
+
+/// Every word: the index, and 7 in the last.
+fn constants(gpu: &Gpu, index: u32) -> Vec<u32> {
+    let mut words = vec![7; gpu.limits.max_push_constants_size as usize / 4];
+    words[0] = index;
+    words
+}
+
+fn device(needs: Needs) -> Gpu {
+    needs.features(vk::PhysicalDeviceVulkan11Features::default().storage_push_constant16(true)).gpu()
+}
+
+/// Draws a point, with the index 1 pushed through `push`, and asserts what it comes to.
+fn draw(gpu: &Gpu, target: &Target<'_>, pipeline: vk::Pipeline, push: impl Fn(vk::CommandBuffer, &[u32])) {
+    target.render(|commands| unsafe {
+        gpu.cmd_bind_pipeline(commands, GRAPHICS, pipeline);
+        push(commands, &constants(gpu, 1));
+        gpu.cmd_draw(commands, 1, 1, 0, 0);
+    });
+    assert_eq!(target.color.read::<u32>(0), [207]);
+}
+
+/// Asserts that a program ends well, with a notice that its fragment shader went unchecked, and this many errors.
+#[track_caller]
+fn gives_way(errors: usize, program: impl FnOnce()) {
+    let Some(report) = Run::new().report(program) else { return };
+    report.assert_finished();
+    let notice = report.finding("severity=notice stage=fragment");
+    assert!(notice["message"].as_str().unwrap().contains("beside an unchecked shader"), "{report}");
+    assert_eq!(report.findings.iter().filter(|it| it["severity"] == "error").count(), errors, "{report}");
+}
+
+#[test]
+fn in_another_library() {
+    gives_way(0, || {
+        let gpu = device(libraries());
+        let (target, layout) = (gpu.target(Shape::flat(1, 1)), gpu.layout(&[], gpu.limits.max_push_constants_size));
+        for flags in [Default::default(), vk::PipelineCreateFlags::LINK_TIME_OPTIMIZATION_EXT] {
+            let pipeline = Points::graphics(&[&holder(&gpu), &fragment()])
+                .with_info(&target, *layout, |info| link(&gpu, info, [*layout; 3], flags));
+            draw(&gpu, &target, *pipeline, |commands, words| unsafe {
+                gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(words));
+            });
+        }
+    });
+}
+
+#[test]
+fn in_a_pipeline_of_descriptor_heaps() {
+    gives_way(0, || {
+        let gpu = device(with_heaps(maintenance5()));
+        let target = gpu.target(Shape::flat(1, 1));
+        let pipeline = Points::graphics(&[&holder(&gpu), &fragment()]).with_info(&target, Default::default(), |info| {
+            let flags = vk::PipelineCreateFlags2KHR::from_raw(PIPELINE_OF_HEAPS);
+            gpu.graphics_pipeline_from(
+                info.push_next(&mut vk::PipelineCreateFlags2CreateInfoKHR::default().flags(flags)),
+            )
+        });
+        draw(&gpu, &target, *pipeline, |commands, words| push_data(&gpu, commands, words));
+    });
+}
+
+/// The fragment shader is bound once. It is checked whenever the vertex shader beside it allows that.
+#[test]
+fn in_another_shader_object() {
+    gives_way(1, || {
+        let gpu = device(shader_objects::needs());
+        let objects = ext::shader_object::Device::new(&gpu.instance, &gpu);
+        let (target, bytes) = (gpu.target(Shape::flat(1, 1)), gpu.limits.max_push_constants_size);
+        let (layout, ranges) =
+            (gpu.layout(&[], bytes), [vk::PushConstantRange::default().stage_flags(ALL).size(bytes)]);
+        let [fragment, movable, holder] =
+            [(1, fragment()), (0, vertex(&gpu, "uint")), (0, holder(&gpu))].map(|(at, it)| {
+                let info =
+                    vk::ShaderCreateInfoEXT::default().stage(STAGES[at]).name(c"main").push_constant_ranges(&ranges);
+                let info = info.code_type(vk::ShaderCodeTypeEXT::SPIRV).code(bytemuck::cast_slice(it.words()));
+                let info = if at == 0 { info.next_stage(STAGES[1]) } else { info };
+                own(&objects, unsafe { objects.create_shaders(&[info], None) }.unwrap()[0])
+            });
+        gpu.execute(|commands| unsafe {
+            crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), false);
+            set_all_state(&objects, commands, target.viewport(), target.area);
+            objects.cmd_bind_shaders(commands, &STAGES[1..], &[*fragment]);
+            for (vertex, index) in [(&holder, Some(0)), (&movable, Some(2)), (&movable, Some(1)), (&holder, None)] {
+                objects.cmd_bind_shaders(commands, &STAGES[..1], &[**vertex]);
+                let words = index.map(|index| constants(&gpu, index));
+                words.inspect(|words| gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(words)));
+                gpu.cmd_draw(commands, 1, 1, 0, 0);
+            }
+            gpu.cmd_end_rendering(commands);
+        });
+        assert_eq!(target.color.read::<u32>(0), [207]);
+    });
+}
