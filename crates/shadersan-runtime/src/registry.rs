@@ -121,18 +121,20 @@ impl<T> Registry<Arc<T>> {
     fn find(&self, handle: impl Handle) -> Option<*const T> {
         let (handle, epoch) = (handle.as_raw(), self.epoch.load(Ordering::Acquire));
         let slot = (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_BITS)) as usize;
-        let mut found = RECENT.with(|recent| recent[slot].get());
-        if (found.epoch, found.handle) != (epoch, handle) {
-            found = self.search(handle, epoch)?;
-            RECENT.with(|recent| recent[slot].set(found));
-        }
+        let found = RECENT.with(|recent| recent[slot].get());
         // The epoch shows that the pointer is from this registry, and that no entry has gone since.
-        Some(found.object.cast())
+        if (found.epoch, found.handle) == (epoch, handle) {
+            Some(found.object.cast())
+        } else {
+            self.search(handle, epoch, slot)
+        }
     }
 
-    #[inline(never)]
-    fn search(&self, handle: u64, epoch: u64) -> Option<Recent> {
-        Some(Recent { epoch, handle, object: Arc::as_ptr(&self.map.get(&handle)?.0).cast() })
+    #[cold]
+    fn search(&self, handle: u64, epoch: u64, slot: usize) -> Option<*const T> {
+        let object = Arc::as_ptr(&self.map.get(&handle)?.0);
+        RECENT.with(|recent| recent[slot].set(Recent { epoch, handle, object: object.cast() }));
+        Some(object)
     }
 }
 

@@ -1,5 +1,7 @@
 //! How a draw's attributes lie in its vertex buffers.
 
+use std::sync::LazyLock;
+
 use ash::vk;
 
 use crate::chain::{array, find};
@@ -17,8 +19,16 @@ pub(crate) struct Attribute {
     pub divisor: Option<u32>,
 }
 
-/// The names of formats give their bits.
+/// The formats of Vulkan 1.0 are looked up, since some programs set their vertex input for every draw.
 fn bytes(format: vk::Format) -> u32 {
+    static CORE: LazyLock<Vec<u32>> = LazyLock::new(|| {
+        (0..=vk::Format::E5B9G9R9_UFLOAT_PACK32.as_raw()).map(vk::Format::from_raw).map(bytes_by_name).collect()
+    });
+    CORE.get(format.as_raw() as usize).copied().unwrap_or_else(|| bytes_by_name(format))
+}
+
+/// The names of formats give their bits.
+fn bytes_by_name(format: vk::Format) -> u32 {
     let name = format!("{format:?}");
     let components = name.split('_').next().filter(|it| it.starts_with(char::is_alphabetic)).unwrap_or_default();
     let bits: u32 = components.split(char::is_alphabetic).filter_map(|bits| bits.parse::<u32>().ok()).sum();

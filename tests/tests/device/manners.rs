@@ -214,3 +214,31 @@ fn a_program_that_only_presents() {
     });
     report.inspect(|report| _ = report.finding("index=4 bound=4 command_number=2"));
 }
+
+/// Nothing is bound between the commands. Each round has its fault in the second, and in a shader of its own.
+#[test]
+fn commands_in_a_row_keep_their_own_names_and_labels() {
+    let report = Run::new().check(|| {
+        let (gpu, utils) = with_debug_utils();
+        let (groups, label) = (gpu.buffer(&[1_u32; 3]), vk::DebugUtilsLabelEXT::default().label_name(c"Late"));
+        for round in 0..3 {
+            let poke = Poke::of(&gpu, &Poke::shader().define(&format!("ROUND={round}")));
+            gpu.execute(|commands| unsafe {
+                (round == 0).then(|| utils.cmd_begin_debug_utils_label(commands, &label));
+                poke.record(commands, &[3]);
+                poke.program.push(commands, &[4 + round]);
+                (round == 0).then(|| utils.cmd_end_debug_utils_label(commands));
+                (round == 1).then(|| utils.cmd_begin_debug_utils_label(commands, &label));
+                match round {
+                    2 => gpu.cmd_dispatch_indirect(commands, *groups.handle, 0),
+                    _ => gpu.cmd_dispatch(commands, 1, 1, 1),
+                }
+                (round == 1).then(|| utils.cmd_end_debug_utils_label(commands));
+            });
+        }
+    });
+    let Some(report) = report else { return };
+    report.finding("index=4 command_number=2 command=vkCmdDispatch labels=null");
+    report.finding(r#"index=5 command_number=2 command=vkCmdDispatch labels=["Late"]"#);
+    report.finding("index=6 command_number=2 command=vkCmdDispatchIndirect labels=null");
+}

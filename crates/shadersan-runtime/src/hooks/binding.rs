@@ -55,6 +55,7 @@ impl Checker {
         }
     }
 
+    #[inline(always)]
     pub(super) unsafe fn bind_sets(
         &self,
         next: vk::PFN_vkCmdBindDescriptorSets,
@@ -192,6 +193,7 @@ impl Checker {
         }
     }
 
+    #[inline(always)]
     pub(super) unsafe fn push_constants(
         &self,
         next: vk::PFN_vkCmdPushConstants,

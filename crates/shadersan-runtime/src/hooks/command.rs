@@ -16,6 +16,7 @@ impl Checker {
     ///
     /// # Safety
     /// As for [`Self::record`].
+    #[inline(always)]
     pub(super) unsafe fn try_record(
         &self,
         commands: vk::CommandBuffer,
@@ -32,15 +33,15 @@ impl Checker {
     }
 
     /// # Safety
-    /// `commands` is an argument of the running command, so no other thread frees it meanwhile.
+    /// `commands` is an argument of the running command, which records into it.
+    #[inline(always)]
     pub(super) unsafe fn record(&self, commands: vk::CommandBuffer, change: impl FnOnce(&mut Recording)) {
         // SAFETY: the caller's promise.
-        if let Some(commands) = unsafe { self.command_buffers.borrow(commands) } {
-            change(&mut commands.recording.lock());
-        }
+        unsafe { self.command_buffers.borrow(commands).map(|commands| commands.record(change)) };
     }
 
     /// Whether a draw or dispatch may go ahead. Without its context, a checked shader must not run.
+    #[inline(never)]
     pub(crate) unsafe fn before_launch(
         &self,
         commands: vk::CommandBuffer,
@@ -162,9 +163,9 @@ impl Checker {
         next: vk::PFN_vkEndCommandBuffer,
         commands: vk::CommandBuffer,
     ) -> vk::Result {
-        let state = self.command_buffers.with(commands, |commands| {
-            let recording = commands.recording.lock();
-            (commands.is_primary && recording.needs_barrier(), recording.failure)
+        // SAFETY: the program's command buffer, which is still recording.
+        let state = self.command_buffers.with(commands, |commands| unsafe {
+            commands.record(|recording| (commands.is_primary && recording.needs_barrier(), recording.failure))
         });
         let (needs_barrier, failure) = state.unwrap_or_default();
         // SAFETY: the program's command buffer, outside any render pass.

@@ -35,20 +35,24 @@ impl Arena {
     #[inline(always)]
     pub(super) fn place(&mut self, memory: &Memory, pieces: &[&[u8]]) -> VkResult<(Place, u64)> {
         let bytes: usize = pieces.iter().map(|piece| piece.len()).sum();
-        let size = self.blocks.last().map_or(0, Block::size);
-        if self.used + bytes > size || self.blocks.is_empty() {
-            let size = (2 * size).clamp(FIRST_BLOCK_BYTES, LARGEST_BLOCK_BYTES);
-            self.blocks.push(memory.allocate(Flow::ToDevice, size.max(bytes))?);
-            self.used = 0;
+        if self.blocks.last().is_none_or(|block| self.used + bytes > block.size()) {
+            self.grow(memory, bytes)?;
         }
-        let last = self.blocks.len() - 1;
-        let block = &mut self.blocks[last];
-        let stored = (Place(last, self.used), block.address() + self.used as u64);
+        let (last, start) = (self.blocks.len() - 1, self.used);
+        let (block, mut end) = (&mut self.blocks[last], start);
         for piece in pieces {
-            block.write(self.used, piece);
-            self.used += piece.len();
+            block.write(end, piece);
+            end += piece.len();
         }
-        self.used = self.used.next_multiple_of(ALIGNMENT);
-        Ok(stored)
+        self.used = end.next_multiple_of(ALIGNMENT);
+        Ok((Place(last, start), block.address() + start as u64))
+    }
+
+    #[cold]
+    fn grow(&mut self, memory: &Memory, bytes: usize) -> VkResult<()> {
+        let size = (2 * self.blocks.last().map_or(0, Block::size)).clamp(FIRST_BLOCK_BYTES, LARGEST_BLOCK_BYTES);
+        self.blocks.push(memory.allocate(Flow::ToDevice, size.max(bytes))?);
+        self.used = 0;
+        Ok(())
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use smallvec::SmallVec;
 
 use super::Recording;
 use super::shaders::Shaders;
@@ -60,19 +59,24 @@ impl BindPoint {
 pub(super) struct Bound {
     pub shaders: Shaders,
     /// For each set number, a place in `Recording::sets`.
-    pub sets: SmallVec<[Option<u32>; 8]>,
-    /// For each set number, the address of its table and the signature of its layout.
-    pub tables: SmallVec<[(u64, u64); 8]>,
+    pub sets: Vec<Option<u32>>,
+    /// For each set number, the address of its table, or 0, and the signature of its layout.
+    pub tables: Vec<u64>,
+    signatures: Vec<u64>,
 }
 
 impl Bound {
-    pub(super) fn place(&mut self, number: u32, set: Option<u32>, table: (u64, u64)) {
-        let number = number as usize;
-        if self.sets.len() <= number {
-            self.sets.resize(number + 1, None);
-            self.tables.resize(number + 1, (0, 0));
-        }
-        (self.sets[number], self.tables[number]) = (set, table);
+    /// Whether a set with a table of this shape is bound.
+    #[inline]
+    pub(super) fn has(&self, number: u32, layout: &SetLayout) -> bool {
+        self.signatures.get(number as usize) == Some(&layout.signature) && self.tables[number as usize] != 0
+    }
+
+    #[cold]
+    fn grow(&mut self, count: usize) {
+        self.sets.resize(count, None);
+        self.tables.resize(count, 0);
+        self.signatures.resize(count, 0);
     }
 }
 
@@ -87,6 +91,7 @@ pub(super) struct BoundSet {
 impl Recording {
     /// # Safety
     /// The sets are arguments of the running command.
+    #[inline(always)]
     pub(crate) unsafe fn bind_sets(
         &mut self,
         checker: &Checker,
@@ -96,22 +101,38 @@ impl Recording {
         mut offsets: &[u32],
     ) -> VkResult<()> {
         for (number, &handle) in (first..).zip(sets) {
-            if let Some(&(at, table)) = self.plain_sets.get(&handle) {
-                self.bound[point as usize].place(number, Some(at), table);
-                continue;
+            match self.plain_sets.get(&handle) {
+                Some(&(at, table)) => self.place_table(point, number, Some(at), table),
+                // SAFETY: the caller's promise.
+                None => unsafe { self.bind_new_set(checker, point, (number, handle), &mut offsets) }?,
             }
-            // SAFETY: the caller's promise.
-            let Some(mut set) = unsafe { checker.sets.lend(handle) }.map(|set| Arc::clone(&set)) else { continue };
-            if set.layout.dynamic_offsets == 0 {
-                self.plain_sets.insert(handle, (self.sets.len() as u32, (set.address(), set.layout.signature)));
-            }
-            let first_offset = self.dynamic_offsets.len() as u32;
-            if let Some(own @ [_, ..]) = offsets.split_off(..set.layout.dynamic_offsets as usize) {
-                self.dynamic_offsets.extend(own);
-                set = set.clipped(&checker.memory, own)?.unwrap_or(set);
-            }
-            self.place(point, number, BoundSet { set, first_offset, is_pushed: false });
         }
+        Ok(())
+    }
+
+    /// Takes the set's own from the start of `offsets`.
+    ///
+    /// # Safety
+    /// The set is an argument of the running command.
+    #[inline(never)]
+    unsafe fn bind_new_set(
+        &mut self,
+        checker: &Checker,
+        point: BindPoint,
+        (number, handle): (u32, vk::DescriptorSet),
+        offsets: &mut &[u32],
+    ) -> VkResult<()> {
+        // SAFETY: the caller's promise.
+        let Some(mut set) = unsafe { checker.sets.lend(handle) }.map(|set| Arc::clone(&set)) else { return Ok(()) };
+        if set.layout.dynamic_offsets == 0 {
+            self.plain_sets.insert(handle, (self.sets.len() as u32, (set.address(), set.layout.signature)));
+        }
+        let first_offset = self.dynamic_offsets.len() as u32;
+        if let Some(own @ [_, ..]) = offsets.split_off(..set.layout.dynamic_offsets as usize) {
+            self.dynamic_offsets.extend(own);
+            set = set.clipped(&checker.memory, own)?.unwrap_or(set);
+        }
+        self.place(point, number, BoundSet { set, first_offset, is_pushed: false });
         Ok(())
     }
 
@@ -136,10 +157,22 @@ impl Recording {
 
     fn place(&mut self, point: BindPoint, number: u32, set: BoundSet) {
         let table = (set.set.address(), set.set.layout.signature);
-        self.bound[point as usize].place(number, Some(self.sets.len() as u32), table);
+        self.place_table(point, number, Some(self.sets.len() as u32), table);
         self.sets.push(set);
     }
 
+    /// `table` is an address and the signature of its layout.
+    #[inline(always)]
+    pub(super) fn place_table(&mut self, point: BindPoint, number: u32, set: Option<u32>, table: (u64, u64)) {
+        let (bound, number) = (&mut self.bound[point as usize], number as usize);
+        if bound.sets.len() <= number {
+            bound.grow(number + 1);
+        }
+        (bound.sets[number], (bound.tables[number], bound.signatures[number])) = (set, table);
+        self.log.end_run();
+    }
+
+    #[inline(always)]
     pub(crate) fn push_constants(&mut self, stages: vk::ShaderStageFlags, offset: u32, values: &[u8]) {
         self.push_constants.switch_to(false);
         self.push_constants.record(stages, offset as usize, values);

@@ -54,14 +54,8 @@ fn add_descriptor(finding: &mut Finding, target: &Target) {
 }
 
 impl Recording {
-    /// The sets that the command at a place in `commands` had bound.
-    fn sets_of(&self, at: usize) -> &[Option<u32>] {
-        let end = self.commands.get(at + 1).map_or(self.command_sets.len(), |next| next.first_set as usize);
-        &self.command_sets[self.commands[at].first_set as usize..end]
-    }
-
-    fn set_of(&self, at: usize, number: Option<u32>) -> Option<&BoundSet> {
-        Some(&self.sets[(*self.sets_of(at).get(number? as usize)?)? as usize])
+    fn set_of(&self, run: usize, number: Option<u32>) -> Option<&BoundSet> {
+        Some(&self.sets[(*self.log.sets(run).get(number? as usize)?)? as usize])
     }
 
     /// The finding in a record, unless there is none or it is of a kind that was not asked for.
@@ -79,20 +73,21 @@ impl Recording {
         finding.related = shader.table.related(site, record).cloned();
         finding.command_buffer = checker.command_buffer_names.get(handle);
         add_address(checker, &mut finding, site, record);
-        let (at, mut pipeline) = (record.command.wrapping_sub(1) as usize, vk::Pipeline::null());
-        if let Some(command) = self.commands.get(at) {
+        let mut pipeline = vk::Pipeline::null();
+        if let Some(at) = self.log.find(record.command) {
+            let command = &self.log.runs()[at];
             // By now the pipeline may be gone, and its handle another's.
             let program = &self.programs[command.program as usize].program;
             if checker.pipelines.with(program.pipeline, |live| Arc::ptr_eq(live, program)) == Some(true) {
                 pipeline = program.pipeline;
             }
             finding.command = Some(command.name.to_owned());
-            let backtrace = self.backtraces.get(at).filter(|_| finding.severity == Severity::Error || SETTINGS.strict);
+            let backtrace = self.log.backtrace(at).filter(|_| finding.severity == Severity::Error || SETTINGS.strict);
             finding.notes.extend(backtrace.map(shadersan_report::recorded_at));
             if site.kind == Kind::VertexFetch {
-                self.vertices.explain(checker, at, &mut finding);
+                self.vertices.explain(checker, record.command, &mut finding);
             }
-            finding.command_number = Some(command.number);
+            finding.command_number = Some(record.command);
             finding.labels = self.label_path(outer_labels, command.label);
             finding.pipeline = checker.pipeline_names.get(pipeline);
             if let Some((bound, binding)) = self.set_of(at, site.place.set).zip(site.place.binding)
@@ -119,12 +114,9 @@ impl Recording {
             return;
         }
         let mut is_all_fit = true;
-        // Commands in a row often share their sets, and a set that was fit for a program is fit again.
+        // A set that was fit for a program is fit again.
         let mut fit = rustc_hash::FxHashSet::default();
-        for (at, command) in self.commands.iter().enumerate() {
-            if at > 0 && self.commands[at - 1].program == command.program && self.sets_of(at - 1) == self.sets_of(at) {
-                continue;
-            }
+        for (at, command) in self.log.runs().iter().enumerate() {
             for shader in &self.programs[command.program as usize].program.shaders {
                 for needs in shader.table.needs.chunk_by(|a, b| a.place.set == b.place.set) {
                     let set = self.set_of(at, needs[0].place.set).map(|bound| &bound.set);
@@ -135,7 +127,7 @@ impl Recording {
                         let Witness::State { needed } = site.witness else { continue };
                         let state = set.zip(site.place.binding).map_or(0, |(set, binding)| set.state(binding));
                         if state & needed != needed {
-                            let unfit = self.unfit(checker, handle, (shader, site), at, [state, needed]);
+                            let unfit = self.unfit(checker, handle, (shader, site), command.first, [state, needed]);
                             is_all_fit &= unfit.is_none();
                             found.record(unfit);
                         }
@@ -152,11 +144,10 @@ impl Recording {
         checker: &Checker,
         handle: vk::CommandBuffer,
         (shader, site): (&Shader, &Site),
-        command: usize,
+        command: u32,
         [state, needed]: [u32; 2],
     ) -> Option<Observed> {
-        let (index, command) = (NO_ELEMENT, command as u32 + 1);
-        let record = Record { index, bound: state, command, ..Record::default() };
+        let record = Record { index: NO_ELEMENT, bound: state, command, ..Record::default() };
         let mut observed = self.explain(checker, handle, (shader, site), (&record, 1), &[])?;
         let finding = &mut observed.finding;
         (finding.fault.count, finding.fault.invocation) = (None, None);

@@ -81,7 +81,9 @@ impl Recording {
         let context = has_context.then(|| shared_context(checker, info, true)).transpose()?;
         let address = context.as_ref().map(|context| context.lock().address());
         // SAFETY: the caller's promise.
-        unsafe { self.push(checker, handle, (info.bind_point(), Some(program)), address) };
+        unsafe {
+            self.push(checker, handle, (info.bind_point(), self.programs[program as usize].program.uses_heaps), address)
+        };
         Ok(context)
     }
 
@@ -100,7 +102,7 @@ impl Recording {
         info: &GeneratedCommandsInfo,
         is_preprocessed: bool,
     ) -> VkResult<bool> {
-        self.launches += 1;
+        self.log.launches += 1;
         // SAFETY: the caller's promise.
         let (program, has_context) = unsafe { self.settle_generated(checker, handle, info) };
         let address =
@@ -109,7 +111,9 @@ impl Recording {
             self.note(info.bind_point(), program, NAME);
         }
         // SAFETY: the caller's promise.
-        unsafe { self.push(checker, handle, (info.bind_point(), Some(program)), address) };
+        unsafe {
+            self.push(checker, handle, (info.bind_point(), self.programs[program as usize].program.uses_heaps), address)
+        };
         Ok(has_context)
     }
 
@@ -121,18 +125,18 @@ impl Recording {
         info: &GeneratedCommandsInfo,
         is_preprocessed: bool,
     ) -> VkResult<u64> {
-        let mut records = self.records_of(checker, program)?;
+        let point = info.bind_point();
+        let mut context = self.context(checker, (point, program), NAME)?;
         if let Some(set) = checker.execution_sets.get(raw(info.indirect_execution_set)) {
             let directory = Directory::new(&checker.memory, set.members.lock().len() * RECORD_SLOTS)?;
             let shaders = &self.programs[program as usize].program.shaders;
-            for (slot, address) in records.iter_mut().enumerate() {
+            for (slot, address) in context.records.iter_mut().enumerate() {
                 if !shaders.iter().any(|it| it.key.is_none() && shadersan_instrument::record_slot(it.stage) == slot) {
                     *address = directory.address();
                 }
             }
             self.open_directories.push((directory, set));
         }
-        let (mut context, tables) = self.context(checker, (info.bind_point(), program), records, NAME)?;
         context.addresses = checker.addresses.map(checker)?;
         // An execution set may come to hold any shader.
         if info.indirect_execution_set != 0 {
@@ -145,7 +149,9 @@ impl Recording {
             let message = "generated commands may bind vertex buffers of their own, so their fetches are not checked";
             report::note(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
         }
-        let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
+        let changed = self.changed_tables(checker, point, program)?;
+        let tables = changed.as_deref().unwrap_or(&self.bound[point as usize].tables);
+        let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(tables)];
         if !is_preprocessed {
             return self.arena.store(&checker.memory, &pieces);
         }

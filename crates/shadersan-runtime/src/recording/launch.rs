@@ -7,33 +7,19 @@ use ash::prelude::VkResult;
 use ash::vk;
 use shadersan_abi::{ADDRESS_BYTES, Context, RECORD_SLOTS};
 use shadersan_instrument::record_slot;
-use smallvec::SmallVec;
 
 use super::directory::Directory;
 use super::readback::Records;
-use super::{BindPoint, Label, Recording};
+use super::{BindPoint, Recording};
 use crate::checker::Checker;
 use crate::newer::PushDataInfo;
 use crate::program::{Program, Shader};
-use crate::settings::SETTINGS;
 
 /// A program, as one recording uses it.
 pub(super) struct Prepared {
     pub program: Arc<Program>,
-    /// The addresses of its shaders' records, from its first command on.
-    records: Option<[u64; RECORD_SLOTS]>,
-}
-
-/// A checked draw or dispatch. Its place in `Recording::commands`, plus one, is its `Context::command`.
-pub(super) struct Command {
-    pub name: &'static str,
-    /// Its position among the draws and dispatches of its command buffer, from 1.
-    pub number: u32,
-    /// A place in `Recording::programs`.
-    pub program: u32,
-    /// Where its sets start in `Recording::command_sets`.
-    pub first_set: u32,
-    pub label: Label,
+    /// What the contexts of all its commands share, from the first on.
+    context: Option<Context>,
 }
 
 impl Recording {
@@ -41,6 +27,7 @@ impl Recording {
     ///
     /// # Safety
     /// `handle` is this recording's command buffer.
+    #[inline(always)]
     pub(crate) unsafe fn launch(
         &mut self,
         checker: &Checker,
@@ -48,28 +35,34 @@ impl Recording {
         point: BindPoint,
         name: &'static str,
     ) -> VkResult<()> {
-        self.launches += 1;
+        self.log.launches += 1;
         // SAFETY: the caller's promise.
-        let (program, mut address) = (unsafe { self.settle(checker, handle, point, false) }, None);
-        match program.map(|at| (at, &self.programs[at as usize].program)) {
+        let (at, mut address) = (unsafe { self.settle(checker, handle, point, false) }, None);
+        let program = at.map(|at| (at, &self.programs[at as usize].program));
+        let uses_heaps = program.is_some_and(|(_, program)| program.uses_heaps);
+        match program {
             Some((at, program)) if program.has_context => {
-                let records = self.records_of(checker, at)?;
-                let (mut context, tables) = self.context(checker, (point, at), records, name)?;
-                context.fetchable = self.fetchable(at);
-                let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(&tables)];
+                let has_fetches = !program.read_attributes.is_empty();
+                let mut context = self.context(checker, (point, at), name)?;
+                if has_fetches {
+                    context.fetchable = self.fetchable(at);
+                }
+                let changed = self.changed_tables(checker, point, at)?;
+                let tables = changed.as_deref().unwrap_or(&self.bound[point as usize].tables);
+                let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(tables)];
                 address = Some(self.arena.store(&checker.memory, &pieces)?);
             }
             Some((at, program)) if !program.shaders.is_empty() => self.note(point, at, name),
             _ => {}
         }
         // SAFETY: the caller's promise.
-        unsafe { self.push(checker, handle, (point, program), address) };
+        unsafe { self.push(checker, handle, (point, uses_heaps), address) };
         Ok(())
     }
 
     /// Adds a program to the list, and gives its place.
     pub(super) fn prepare(&mut self, program: Arc<Program>) -> u32 {
-        self.programs.push(Prepared { program, records: None });
+        self.programs.push(Prepared { program, context: None });
         self.programs.len() as u32 - 1
     }
 
@@ -77,14 +70,14 @@ impl Recording {
     ///
     /// # Safety
     /// `handle` is this recording's command buffer.
+    #[inline(always)]
     pub(super) unsafe fn push(
         &mut self,
         checker: &Checker,
         handle: vk::CommandBuffer,
-        (point, program): (BindPoint, Option<u32>),
+        (point, uses_heaps): (BindPoint, bool),
         context: Option<u64>,
     ) {
-        let uses_heaps = program.is_some_and(|at| self.programs[at as usize].program.uses_heaps);
         // SAFETY: the command buffer is recording, and both ways allow every byte for every stage.
         let push = |offset: usize, bytes: &[u8]| unsafe {
             match checker.push_data.filter(|_| uses_heaps) {
@@ -112,69 +105,86 @@ impl Recording {
 
     #[inline(always)]
     pub(super) fn note(&mut self, point: BindPoint, program: u32, name: &'static str) {
-        self.backtraces.extend(SETTINGS.stop.then(std::backtrace::Backtrace::force_capture));
-        let first_set = self.command_sets.len() as u32;
-        self.bound[point as usize].sets.iter().for_each(|&set| self.command_sets.push(set));
-        self.commands.push(Command { name, number: self.launches, program, first_set, label: self.label });
+        if !self.log.extends(name, program) {
+            self.log.begin_run(name, program, self.label, &self.bound[point as usize].sets);
+        }
     }
 
-    /// Notes a command, and gives its context with the addresses of the tables that follow it.
+    /// Notes the latest launch, and gives its context.
     #[inline(always)]
     pub(super) fn context(
         &mut self,
         checker: &Checker,
         (point, at): (BindPoint, u32),
-        records: [u64; RECORD_SLOTS],
         name: &'static str,
-    ) -> VkResult<(Context, SmallVec<[u64; 8]>)> {
+    ) -> VkResult<Context> {
         self.note(point, at, name);
+        let Prepared { program, context } = &self.programs[at as usize];
+        let moved_bytes = program.moved_bytes;
+        let mut context = match context {
+            Some(context) => *context,
+            None => self.common_context(checker, at)?,
+        };
+        context.command = self.log.launches;
+        if moved_bytes > 0 {
+            context.push_constants = self.copy_push_constants(checker, point, moved_bytes)?;
+        }
+        Ok(context)
+    }
+
+    #[inline(never)]
+    fn copy_push_constants(&mut self, checker: &Checker, point: BindPoint, bytes: usize) -> VkResult<u64> {
+        self.arena.store(&checker.memory, &[&self.push_constants.first(point, bytes)])
+    }
+
+    /// The addresses of the tables that follow a program's context, unless they are those of the bound sets.
+    #[inline(always)]
+    pub(super) fn changed_tables(
+        &mut self,
+        checker: &Checker,
+        point: BindPoint,
+        at: u32,
+    ) -> VkResult<Option<Vec<u64>>> {
         let (program, bound) = (&self.programs[at as usize].program, &self.bound[point as usize]);
-        let mut tables = SmallVec::new();
-        bound.tables.iter().for_each(|&(address, _)| tables.push(address));
+        let is_bound = !program.uses_heaps && program.sets.iter().all(|(number, layout)| bound.has(*number, layout));
+        if is_bound { Ok(None) } else { self.tables(checker, point, at).map(Some) }
+    }
+
+    #[inline(never)]
+    fn tables(&mut self, checker: &Checker, point: BindPoint, at: u32) -> VkResult<Vec<u64>> {
+        let (program, bound) = (Arc::clone(&self.programs[at as usize].program), &self.bound[point as usize]);
+        let mut tables = bound.tables.clone();
         let mut set_table = |number: usize, address| {
             tables.resize(tables.len().max(number + 1), 0);
             tables[number] = address;
         };
-        for &(number, ref layout) in &program.sets {
-            if bound
-                .tables
-                .get(number as usize)
-                .is_none_or(|&(address, signature)| address == 0 || signature != layout.signature)
-            {
-                set_table(number as usize, layout.blank_table(&checker.memory)?);
-            }
+        for (number, layout) in program.sets.iter().filter(|(number, layout)| !bound.has(*number, layout)) {
+            set_table(*number as usize, layout.blank_table(&checker.memory)?);
         }
-        let mut context = Context { command: self.commands.len() as u32, records, ..Context::default() };
+        for shader in program.shaders.iter().filter(|shader| !shader.heap.is_empty()) {
+            set_table(record_slot(shader.stage), self.heap_table(checker, point, &shader.heap)?);
+        }
+        Ok(tables)
+    }
+
+    #[cold]
+    fn common_context(&mut self, checker: &Checker, at: u32) -> VkResult<Context> {
+        let program = Arc::clone(&self.programs[at as usize].program);
+        let mut context = Context { records: self.records_of(checker, &program)?, ..Context::default() };
         if program.uses_addresses {
             context.addresses = checker.addresses.map(checker)?;
         }
         if program.uses_scratch {
             context.scratch = checker.scratch()?;
         }
-        let prints = program.prints;
-        if program.moved_bytes > 0 {
-            let moved = self.push_constants.first(point, program.moved_bytes);
-            context.push_constants = self.arena.store(&checker.memory, &[&moved])?;
-        }
-        if program.uses_heaps {
-            for shader in Arc::clone(program).shaders.iter().filter(|shader| !shader.heap.is_empty()) {
-                set_table(record_slot(shader.stage), self.heap_table(checker, point, &shader.heap)?);
-            }
-        }
-        if prints {
+        if program.prints {
             context.messages = self.messages(checker)?;
         }
-        Ok((context, tables))
+        Ok(*self.programs[at as usize].context.insert(context))
     }
 
     /// The `Context::records` of a program.
-    #[inline]
-    pub(super) fn records_of(&mut self, checker: &Checker, at: u32) -> VkResult<[u64; RECORD_SLOTS]> {
-        self.programs[at as usize].records.map_or_else(|| self.allocate_records(checker, at), Ok)
-    }
-
-    fn allocate_records(&mut self, checker: &Checker, at: u32) -> VkResult<[u64; RECORD_SLOTS]> {
-        let program = Arc::clone(&self.programs[at as usize].program);
+    fn records_of(&mut self, checker: &Checker, program: &Program) -> VkResult<[u64; RECORD_SLOTS]> {
         let keyed = program.shaders.iter().filter(|shader| shader.key.is_some()).count();
         let mut directory = (keyed > 0).then(|| Directory::new(&checker.memory, keyed)).transpose()?;
         let mut addresses = [0; RECORD_SLOTS];
@@ -187,7 +197,7 @@ impl Recording {
             addresses[record_slot(shader.stage)] = address;
         }
         self.directories.extend(directory);
-        Ok(*self.programs[at as usize].records.insert(addresses))
+        Ok(addresses)
     }
 
     /// The address of a shader's records in this recording.

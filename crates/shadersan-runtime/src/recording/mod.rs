@@ -6,6 +6,7 @@ mod directory;
 mod explain;
 mod generated;
 mod launch;
+mod log;
 mod messages;
 mod opaque;
 mod push;
@@ -14,7 +15,7 @@ mod shaders;
 mod vertices;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -27,7 +28,8 @@ use self::bind::{Bound, BoundSet};
 use self::directory::Directory;
 pub(crate) use self::generated::Preprocessed;
 use self::generated::SharedContext;
-use self::launch::{Command, Prepared};
+use self::launch::Prepared;
+use self::log::Log;
 pub(crate) use self::opaque::Heap;
 use self::opaque::OpaqueState;
 use self::push::PushConstants;
@@ -47,8 +49,11 @@ pub(crate) struct CommandBuffer {
     pub handle: vk::CommandBuffer,
     pub is_primary: bool,
     generation: AtomicU64,
-    /// The program records on one thread at a time, so this is contended only by a readback.
-    pub recording: Mutex<Recording>,
+    /// Whether this generation has been submitted. It changes only under the lock.
+    was_submitted: AtomicBool,
+    /// The program's commands change this with no lock. That is sound since no other thread looks inside between a
+    /// reset, with which each recording begins, and the submission that follows its end.
+    recording: Mutex<Recording>,
 }
 
 /// A label that is or was open, by its place in [`Recording::labels`].
@@ -72,7 +77,7 @@ pub(crate) struct Recording {
     /// Every binding of a set, and the dynamic offsets that came with them.
     sets: Vec<BoundSet>,
     dynamic_offsets: Vec<u32>,
-    /// The sets with no dynamic offsets, each with its place in that list and its entry for `Bound::tables`.
+    /// The sets with no dynamic offsets, each with its place in that list and its table.
     plain_sets: FxHashMap<vk::DescriptorSet, (u32, (u64, u64))>,
     /// Each shader's records, and where they are in that list by the shader's address.
     records: Vec<Records>,
@@ -82,13 +87,7 @@ pub(crate) struct Recording {
     open_directories: Vec<(Directory, Arc<crate::program::ExecutionSet>)>,
     /// The contexts of preprocessed commands, with what this recording needs them to hold.
     shared_contexts: Vec<(Arc<SharedContext>, Vec<u8>)>,
-    /// How many draws and dispatches there were, and those of them that are checked.
-    launches: u32,
-    commands: Vec<Command>,
-    /// Where each was recorded, if the run is to stop at its first failure.
-    backtraces: Vec<std::backtrace::Backtrace>,
-    /// For each checked command, which of `sets` it had bound.
-    command_sets: Vec<Option<u32>>,
+    log: Log,
     /// Every label with the one around it, and the innermost that is open.
     labels: Vec<(String, Label)>,
     label: Label,
@@ -108,7 +107,21 @@ pub(crate) struct Recording {
 
 impl CommandBuffer {
     pub(crate) fn new(handle: vk::CommandBuffer, is_primary: bool) -> Self {
-        Self { handle, is_primary, generation: AtomicU64::new(0), recording: Mutex::default() }
+        Self {
+            handle,
+            is_primary,
+            generation: AtomicU64::new(0),
+            was_submitted: AtomicBool::new(false),
+            recording: Mutex::default(),
+        }
+    }
+
+    /// # Safety
+    /// The command buffer is recording, and the running command is the program's one use of it.
+    #[inline]
+    pub(crate) unsafe fn record<T>(&self, change: impl FnOnce(&mut Recording) -> T) -> T {
+        // SAFETY: the caller's promise, and the rule of the field.
+        change(unsafe { &mut *self.recording.data_ptr() })
     }
 
     pub(crate) fn generation(&self) -> Generation {
@@ -121,6 +134,7 @@ impl CommandBuffer {
         recording.pending = 0;
         recording.read_records(checker, self.handle, &[], found);
         self.generation.fetch_add(1, Ordering::Relaxed);
+        self.was_submitted.store(false, Ordering::Relaxed);
         // The lists that grow with every command keep their memory.
         fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
             list.clear();
@@ -131,8 +145,7 @@ impl CommandBuffer {
             plain_sets: std::mem::take(&mut recording.plain_sets),
             sets: emptied(&mut recording.sets),
             dynamic_offsets: emptied(&mut recording.dynamic_offsets),
-            commands: emptied(&mut recording.commands),
-            command_sets: emptied(&mut recording.command_sets),
+            log: std::mem::take(&mut recording.log).emptied(),
             ..Recording::default()
         };
     }
@@ -140,9 +153,10 @@ impl CommandBuffer {
     /// Notes that an execution starts, if it has anything to read.
     pub(crate) fn submitted(&self, checker: &Checker, found: &mut Found) -> Option<Generation> {
         let mut recording = self.recording.lock();
+        self.was_submitted.store(true, Ordering::Relaxed);
         recording.scope = Collector::current();
         if let Some(scope) = &recording.scope {
-            scope.count(recording.launches);
+            scope.count(recording.log.launches);
             recording.programs.iter().flat_map(|it| &it.program.notices).for_each(|notice| scope.add(notice));
         }
         recording.is_checked().then(|| {
@@ -158,15 +172,17 @@ impl CommandBuffer {
 
 impl Recording {
     fn is_checked(&self) -> bool {
-        !self.commands.is_empty() || !self.secondaries.is_empty()
+        !self.log.runs().is_empty() || !self.secondaries.is_empty()
     }
 
     pub(crate) fn begin_label(&mut self, text: String) {
+        self.log.end_run();
         self.labels.push((text, self.label));
         self.label = Some(self.labels.len() as u32 - 1);
     }
 
     pub(crate) fn end_label(&mut self) {
+        self.log.end_run();
         self.label = self.label.and_then(|label| self.labels[label as usize].1);
     }
 
@@ -179,7 +195,7 @@ impl Recording {
         let inner = secondary.recording.lock();
         self.suspends = inner.suspends.or(self.suspends);
         self.resumes |= inner.resumes;
-        if inner.launches > 0 || inner.is_checked() {
+        if inner.log.launches > 0 || inner.is_checked() {
             self.secondaries.push((Arc::clone(&secondary), secondary.generation(), self.label));
         }
     }

@@ -87,7 +87,7 @@ impl Recording {
             }
         });
         let address = self.opaque_table(checker, &rows.collect::<Vec<_>>())?;
-        self.bound[point as usize].place(number, None, (address, layout.signature));
+        self.place_table(point, number, None, (address, layout.signature));
         Ok(())
     }
 

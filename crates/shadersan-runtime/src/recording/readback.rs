@@ -4,6 +4,7 @@
 
 use std::mem::offset_of;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
@@ -101,7 +102,9 @@ impl CommandBuffer {
 
     /// Reads what there is, whether or not an execution is running.
     pub(crate) fn peek(&self, checker: &Checker, found: &mut Found) {
-        if let Some(mut recording) = self.recording.try_lock_for(PATIENCE) {
+        if let Some(mut recording) = self.recording.try_lock_for(PATIENCE)
+            && self.was_submitted.load(Ordering::Relaxed)
+        {
             recording.read_records(checker, self.handle, &[], found);
             recording.secondaries.iter().for_each(|(secondary, ..)| secondary.peek(checker, found));
         }

@@ -83,6 +83,7 @@ impl Recording {
 
     /// # Safety
     /// `handle` is this recording's command buffer.
+    #[inline(never)]
     unsafe fn rebind(&mut self, checker: &Checker, handle: vk::CommandBuffer, point: BindPoint, is_generated: bool) {
         let Some(at) = self.bound[point as usize].shaders.program.or_else(|| self.join_objects(point)) else { return };
         let (program, shaders) = (&self.programs[at as usize].program, &mut self.bound[point as usize].shaders);

@@ -29,8 +29,8 @@ pub(crate) struct Vertices {
     bindings: Vec<Bound>,
     /// The attributes of a program that has none of its own.
     dynamic: Vec<Attribute>,
-    /// The limits of vertices and of instances, each pair with the first command that it holds for.
-    limits: Vec<(usize, [Option<Limit>; 2])>,
+    /// The limits of vertices and of instances, each pair with the number of the first command that it holds for.
+    limits: Vec<(u32, [Option<Limit>; 2])>,
     /// The program that the last pair is for, unless something has been bound since.
     program: Option<u32>,
 }
@@ -42,8 +42,18 @@ impl Vertices {
         &mut self.bindings[binding as usize]
     }
 
-    pub(crate) fn bind(&mut self, checker: &Checker, binding: u32, buffer: vk::Buffer, offset: u64, size: Option<u64>) {
-        let rest = checker.resources.get(buffer).map(|buffer| buffer.traits.size.saturating_sub(offset));
+    /// # Safety
+    /// The buffer is an argument of the running command.
+    pub(crate) unsafe fn bind(
+        &mut self,
+        checker: &Checker,
+        binding: u32,
+        buffer: vk::Buffer,
+        offset: u64,
+        size: Option<u64>,
+    ) {
+        // SAFETY: the caller's promise.
+        let rest = unsafe { checker.resources.lend(buffer) }.map(|buffer| buffer.traits.size.saturating_sub(offset));
         let bound = self.binding(binding);
         *bound = Bound { buffer, offset, bytes: rest.map(|rest| rest.min(size.unwrap_or(vk::WHOLE_SIZE))), ..*bound };
     }
@@ -53,11 +63,13 @@ impl Vertices {
     }
 
     pub(crate) fn set_attributes(&mut self, attributes: impl Iterator<Item = Attribute>) {
-        (self.dynamic, self.program) = (attributes.collect(), None);
+        self.dynamic.clear();
+        self.dynamic.extend(attributes);
+        self.program = None;
     }
 
-    /// Says which attribute ran out in the command at a place in `Recording::commands`.
-    pub(super) fn explain(&self, checker: &Checker, command: usize, finding: &mut Finding) -> Option<()> {
+    /// Says which attribute ran out in the command with this number.
+    pub(super) fn explain(&self, checker: &Checker, command: u32, finding: &mut Finding) -> Option<()> {
         let (_, limits) = self.limits[..self.limits.partition_point(|&(first, _)| first <= command)].last()?;
         let Limit { attribute: Attribute { location, binding, .. }, bound, .. } =
             limits[usize::from(finding.fault.per_instance)]?;
@@ -72,9 +84,6 @@ impl Recording {
     /// The `Context::fetchable` of the last command, whose program is at `at`.
     pub(super) fn fetchable(&mut self, at: u32) -> [u32; 2] {
         let (program, vertices) = (&self.programs[at as usize].program, &mut self.vertices);
-        if program.read_attributes.is_empty() {
-            return [0; 2];
-        }
         if vertices.program.replace(at) != Some(at) {
             let attributes = program.attributes.as_deref().unwrap_or(&vertices.dynamic);
             let limit = |&attribute: &Attribute| {
@@ -88,7 +97,7 @@ impl Recording {
                 });
                 read.filter_map(limit).min_by_key(|limit| limit.count)
             });
-            vertices.limits.push((self.commands.len() - 1, limits));
+            vertices.limits.push((self.log.launches, limits));
         }
         vertices.limits.last().map_or([0; 2], |(_, limits)| limits.map(|limit| limit.map_or(0, |it| it.count + 1)))
     }
