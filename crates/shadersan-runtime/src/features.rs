@@ -16,16 +16,18 @@ use crate::settings::SETTINGS;
 
 /// Extensions with which a device cannot be checked. The first excludes the device addresses that we use. With the
 /// others, push constants reach a shader, or a shader is launched, by a way that is not hooked.
-pub(crate) const UNSUPPORTED: [&CStr; 4] = [
+pub(crate) const UNSUPPORTED: [&CStr; 7] = [
     c"VK_EXT_buffer_device_address",
+    c"VK_AMDX_shader_enqueue",
+    c"VK_HUAWEI_subpass_shading",
+    c"VK_NV_command_buffer_inheritance",
     c"VK_NV_device_generated_commands",
     c"VK_NV_per_stage_descriptor_set",
     c"VK_NV_push_constant_bank",
 ];
 
 /// Extensions that run code of their own, which is left unchecked beside what is checked.
-pub(crate) const PASSED_OVER: [&CStr; 4] =
-    [c"VK_AMDX_shader_enqueue", c"VK_HUAWEI_subpass_shading", c"VK_NV_cuda_kernel_launch", c"VK_NVX_binary_import"];
+pub(crate) const PASSED_OVER: [&CStr; 2] = [c"VK_NV_cuda_kernel_launch", c"VK_NVX_binary_import"];
 
 /// The extension that is not offered to the program. A pipeline's binary has no SPIR-V to check, and a checked one
 /// would crash a run that gives it no context.

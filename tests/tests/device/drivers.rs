@@ -231,3 +231,20 @@ fn a_library_that_names_no_part_has_no_state() {
         assert_eq!(result, vk::Result::PIPELINE_COMPILE_REQUIRED);
     });
 }
+
+/// Each lets a shader run that no hooked command of its command buffer has bound, or takes push constants its own way.
+#[test]
+fn a_device_whose_shaders_could_run_with_no_context_is_unchecked() {
+    let without_extensions = creator!(c"vkCreateDevice", |physical, info: vk::DeviceCreateInfo<'_>, out| {
+        create(c"vkCreateDevice", physical, &vk::DeviceCreateInfo { enabled_extension_count: 0, ..*info }, out)
+    });
+    with(&[without_extensions], |gpu| {
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let names = [c"VK_NV_command_buffer_inheritance", c"VK_AMDX_shader_enqueue", c"VK_HUAWEI_subpass_shading"];
+        for name in names.map(|name| [name.as_ptr()]) {
+            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&name);
+            unsafe { gpu.instance.create_device(gpu.physical, &info, None).unwrap().destroy_device(None) };
+        }
+        found(&["a device is not checked: it enables"; 3]);
+    });
+}

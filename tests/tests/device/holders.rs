@@ -1,12 +1,13 @@
 //! A shader that cannot be checked, and reads the push constants on which the context's address would lie. Those
 //! beside it must do without a context, wherever they were made.
 
-use shadersan_tests::ash::ext;
+use shadersan_tests::ash::{ext, khr};
 use shadersan_tests::{Gpu, Needs, Run, Shader, Shape, Target, vk};
 
 use crate::fixtures::{GRAPHICS, Points};
 use crate::opaque::{PIPELINE_OF_HEAPS, push_data, with_heaps};
 use crate::pipelines::{libraries, link, maintenance5};
+use crate::rays;
 use crate::shader_objects::{self, STAGES, own, set_all_state};
 
 const ALL: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
@@ -54,12 +55,12 @@ fn draw(gpu: &Gpu, target: &Target<'_>, pipeline: vk::Pipeline, push: impl Fn(vk
     assert_eq!(target.color.read::<u32>(0), [207]);
 }
 
-/// Asserts that a program ends well, with a notice that its fragment shader went unchecked, and this many errors.
+/// Asserts that a program ends well, with a notice that the holder's neighbour went unchecked, and this many errors.
 #[track_caller]
 fn gives_way(errors: usize, program: impl FnOnce()) {
     let Some(report) = Run::new().report(program) else { return };
     report.assert_finished();
-    let notice = report.finding("severity=notice stage=fragment");
+    let notice = report.finding("severity=notice stage=fragment|callable");
     assert!(notice["message"].as_str().unwrap().contains("beside an unchecked shader"), "{report}");
     assert_eq!(report.findings.iter().filter(|it| it["severity"] == "error").count(), errors, "{report}");
 }
@@ -124,5 +125,44 @@ fn in_another_shader_object() {
             gpu.cmd_end_rendering(commands);
         });
         assert_eq!(target.color.read::<u32>(0), [207]);
+    });
+}
+
+#[test]
+fn in_a_pipeline_that_links_a_ray_tracing_library() {
+    let generation = "#extension GL_EXT_ray_tracing : require
+        #extension GL_EXT_shader_16bit_storage : require
+        layout(push_constant) uniform Push { layout(offset = LAST) uint16_t last; };
+        layout(binding = 0) buffer Result { uint result; };
+        layout(location = 0) callableDataEXT uint called;
+        void main() { executeCallableEXT(0, 0); result = called + uint(last); }";
+    let callable = "#extension GL_EXT_ray_tracing : require
+        layout(push_constant) uniform Push { uint index; };
+        layout(location = 0) callableDataInEXT uint called;
+        void main() { uint hundreds[2] = { 100, 200 }; called = hundreds[index]; }";
+    gives_way(0, || {
+        let (gpu, point) = (device(rays::needs(false)), vk::PipelineBindPoint::RAY_TRACING_KHR);
+        let (result, bytes) = (gpu.buffer(&[0_u32]), gpu.limits.max_push_constants_size);
+        let set = gpu.set(&[result.storage()]);
+        let layout = gpu.layout(&[*set.layout], bytes);
+        let generation = Shader::inline("last.rgen", generation).define(&format!("LAST={}", bytes - 4));
+        let pipeline = gpu.stages(&[&generation, &Shader::inline("index.rcall", callable)]).with_infos(|stages| {
+            let (interface, groups) = (Default::default(), [rays::general(0)]);
+            let info = vk::RayTracingPipelineCreateInfoKHR::default().layout(*layout).groups(&groups);
+            let info = info.library_interface(&interface).max_pipeline_ray_recursion_depth(1);
+            let library = rays::create(&gpu, info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).stages(&stages[1..]));
+            let handles = [*library];
+            let link = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
+            rays::create(&gpu, info.stages(&stages[..1]).library_info(&link)).keeping(library)
+        });
+        let [generation, callable] = [0..1, 1..2].map(|groups| rays::table(&gpu, *pipeline, groups));
+        gpu.execute(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, point, *pipeline);
+            gpu.cmd_bind_descriptor_sets(commands, point, *layout, 0, &[set.handle], &[]);
+            gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(&constants(&gpu, 1)));
+            let (rays, none) = (khr::ray_tracing_pipeline::Device::new(&gpu.instance, &gpu), Default::default());
+            rays.cmd_trace_rays(commands, &generation.1, &none, &none, &callable.1, 1, 1, 1);
+        });
+        assert_eq!(result.read::<u32>(), [207]);
     });
 }

@@ -1,7 +1,9 @@
 //! Ray-tracing pipelines.
 
+use std::ops::Range;
+
 use shadersan_tests::ash::{self, khr};
-use shadersan_tests::{Gpu, Needs, Owned, Run, Shader, check, pick, vk};
+use shadersan_tests::{Buffer, Gpu, Needs, Owned, Run, Shader, check, pick, vk};
 
 use crate::fixtures::past;
 
@@ -20,7 +22,7 @@ fn group(ty: vk::RayTracingShaderGroupTypeKHR) -> Group {
     Group::default().ty(ty).general_shader(none).intersection_shader(none).any_hit_shader(none).closest_hit_shader(none)
 }
 
-fn general(stage: u32) -> Group {
+pub(crate) fn general(stage: u32) -> Group {
     group(vk::RayTracingShaderGroupTypeKHR::GENERAL).general_shader(stage)
 }
 
@@ -31,18 +33,37 @@ fn hits(first: u32) -> [Group; 2] {
     [first + 1, first + 3].map(|at| group.closest_hit_shader(first).intersection_shader(at).any_hit_shader(at + 1))
 }
 
-fn create<'g>(gpu: &'g Gpu, info: Info<'_>) -> Owned<'g, vk::Pipeline> {
+pub(crate) fn create<'g>(gpu: &'g Gpu, info: Info<'_>) -> Owned<'g, vk::Pipeline> {
     let rays = khr::ray_tracing_pipeline::Device::new(&gpu.instance, gpu);
     let made = unsafe { rays.create_ray_tracing_pipelines(Default::default(), Default::default(), &[info], None) };
     gpu.own(made.unwrap()[0], ash::Device::destroy_pipeline)
 }
 
-/// Traces one launch through the pipeline that `make` builds from the stages.
-fn trace(is_indirect: bool, make: impl for<'g> Fn(&'g Gpu, Info<'_>, &[Stage<'_>]) -> Owned<'g, vk::Pipeline>) {
+pub(crate) fn needs(is_indirect: bool) -> Needs {
     let features = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default().ray_tracing_pipeline(true);
     let needs =
         Needs::vulkan(2).scenes().extension(khr::ray_tracing_pipeline::NAME).extension(khr::pipeline_library::NAME);
-    let gpu = needs.features(features.ray_tracing_pipeline_trace_rays_indirect(is_indirect)).gpu();
+    needs.features(features.ray_tracing_pipeline_trace_rays_indirect(is_indirect))
+}
+
+/// The binding table of some of a pipeline's groups, and its region.
+pub(crate) fn table(
+    gpu: &Gpu,
+    pipeline: vk::Pipeline,
+    groups: Range<u32>,
+) -> (Buffer<'_>, vk::StridedDeviceAddressRegionKHR) {
+    let rays = khr::ray_tracing_pipeline::Device::new(&gpu.instance, gpu);
+    let handle = |group| unsafe { rays.get_ray_tracing_shader_group_handles(pipeline, group, 1, STRIDE) }.unwrap();
+    let usage = vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+    let table = gpu.buffer_with(&groups.flat_map(handle).collect::<Vec<_>>(), usage);
+    let region =
+        vk::StridedDeviceAddressRegionKHR { device_address: table.address(), stride: STRIDE as u64, size: table.size };
+    (table, region)
+}
+
+/// Traces one launch through the pipeline that `make` builds from the stages.
+fn trace(is_indirect: bool, make: impl for<'g> Fn(&'g Gpu, Info<'_>, &[Stage<'_>]) -> Owned<'g, vk::Pipeline>) {
+    let gpu = needs(is_indirect).gpu();
     let rays = khr::ray_tracing_pipeline::Device::new(&gpu.instance, &gpu);
     let (data, marks, scene) = (gpu.buffer(&[past(), 64]), gpu.buffer(&[0_u32]), gpu.scene());
     let shaders = STAGES.map(|stage| {
@@ -55,16 +76,8 @@ fn trace(is_indirect: bool, make: impl for<'g> Fn(&'g Gpu, Info<'_>, &[Stage<'_>
         gpu.stages(&shaders.each_ref()).with_infos(|stages| make(&gpu, info, stages))
     });
 
-    let handle =
-        |group| unsafe { rays.get_ray_tracing_shader_group_handles(*program.pipeline, group, 1, STRIDE) }.unwrap();
-    let usage = vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
-    let tables =
-        [0..1, 1..3, 3..4, 4..6].map(|groups| gpu.buffer_with(&groups.flat_map(handle).collect::<Vec<_>>(), usage));
-    let [generation, miss, callable, hit] = tables.each_ref().map(|table| vk::StridedDeviceAddressRegionKHR {
-        device_address: table.address(),
-        stride: STRIDE as u64,
-        size: table.size,
-    });
+    let tables = [0..1, 1..3, 3..4, 4..6].map(|groups| table(&gpu, *program.pipeline, groups));
+    let [generation, miss, callable, hit] = tables.each_ref().map(|&(_, region)| region);
     let size = gpu.addressed_buffer(&[1_u32; 3]);
     gpu.execute(|commands| {
         program.bind(commands);
