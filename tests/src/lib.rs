@@ -21,7 +21,7 @@ mod run;
 mod shader;
 
 pub use report::Report;
-pub use run::{Run, check, is_fixed, pick, shadersan, skip};
+pub use run::{Run, check, is_fixed, is_further_process, pick, run_further_process, shadersan, skip};
 pub use shader::Shader;
 pub use shadersan_test::host::{
     Binding, Buffer, Commands, Gpu, Image, Needs, Owned, Program, Scene, Set, Shape, Stages, Target, ash, vk,
@@ -29,6 +29,13 @@ pub use shadersan_test::host::{
 
 /// The state of a graphics pipeline made of these tests' shaders.
 pub type Graphics<'a> = shadersan_test::host::Graphics<'a, Shader>;
+
+/// The needs of a plain device that comes through `shadersan::wrap`.
+pub fn wrapped() -> Needs {
+    // SAFETY: this is the system's Vulkan loader.
+    let entry = unsafe { ash::Entry::load() }.unwrap_or_else(|_| skip("there is no Vulkan loader"));
+    Needs::vulkan(2).entry(shadersan::wrap(entry))
+}
 
 /// A device with cooperative matrices.
 pub fn matrix_device() -> Gpu {

@@ -19,6 +19,7 @@ use crate::Report;
 /// In a child, names the folder that it shares with its parent.
 const FOLDER: &str = "SHADERSAN_TEST_FOLDER";
 const FIXED: &str = "SHADERSAN_TEST_FIXED";
+const FURTHER: &str = "SHADERSAN_TEST_FURTHER";
 
 thread_local! {
     /// The reports of this thread's test so far.
@@ -47,6 +48,17 @@ pub fn pick<T>(faulty: T, fixed: T) -> T {
 pub fn skip(reason: &str) -> ! {
     fs::write(folder().expect("only a run can be skipped").join("skipped"), reason).unwrap();
     std::process::exit(0)
+}
+
+/// From inside a run, calls its closure again in a process of its own, in which [`is_further_process`] holds.
+pub fn run_further_process() {
+    let mut further = Command::new(env::current_exe().unwrap());
+    assert!(further.args(env::args().skip(1)).env(FURTHER, "1").status().unwrap().success());
+}
+
+/// Whether [`run_further_process`] started this one.
+pub fn is_further_process() -> bool {
+    env::var_os(FURTHER).is_some()
 }
 
 /// The `shadersan` command of this build.

@@ -6,7 +6,8 @@
 use std::fs;
 
 use serde_json::Value;
-use shadersan_tests::{Binding, Gpu, Needs, Run, Shader, ash, shadersan, vk};
+use shadersan_test::host::Code;
+use shadersan_tests::{Binding, Gpu, Needs, Run, Shader, shadersan, vk};
 
 const SOURCE: &str = "#version 460
 layout(local_size_x = 6) in;
@@ -24,15 +25,17 @@ const SECOND_COMMAND_WORD: usize = 14;
 const RECORD_SLOTS: usize = 5;
 const COMMAND: u32 = 77;
 
-fn instrument() -> (Vec<u32>, Value) {
+fn instrument() -> (Code, Value) {
+    let shader = Shader::inline("own.comp", SOURCE);
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
-    fs::write(path("in.spv"), bytemuck::cast_slice(Shader::inline("own.comp", SOURCE).words())).unwrap();
+    fs::write(path("in.spv"), bytemuck::cast_slice(shader.words())).unwrap();
     let mut command = shadersan();
     command.args(["instrument", "--sites", "sites.json", "-o", "out.spv", "in.spv"]).current_dir(&folder);
     assert!(command.status().unwrap().success());
     let table = serde_json::from_slice(&fs::read(path("sites.json")).unwrap()).unwrap();
-    (bytemuck::pod_collect_to_vec(&fs::read(path("out.spv")).unwrap()), table)
+    let words = bytemuck::pod_collect_to_vec(&fs::read(path("out.spv")).unwrap());
+    (Code { words, ..shader.as_ref().clone() }, table)
 }
 
 fn number(value: &Value) -> usize {
@@ -50,7 +53,7 @@ fn set_table(table: &Value, ranges: &[u32]) -> Vec<u32> {
 }
 
 /// Dispatches once with `which` set to 1, and gives the records. Each count starts as `count`.
-fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &[u32], count: u32) -> Vec<u32> {
+fn dispatch(gpu: &Gpu, code: &Code, table: &Value, buffers: Binding, ranges: &[u32], count: u32) -> Vec<u32> {
     let sites = table["sites"].as_array().unwrap().len();
     let records =
         gpu.addressed_buffer(&[vec![count; sites.next_multiple_of(4)], vec![0; sites * RECORD_WORDS]].concat());
@@ -64,26 +67,15 @@ fn dispatch(gpu: &Gpu, words: &[u32], table: &Value, buffers: Binding, ranges: &
     let offset = number(&table["context_offset"]) as u32;
     let set = gpu.set(&[buffers]);
     let layout = gpu.layout(&[*set.layout], offset + 8);
-    unsafe {
-        let module = gpu.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None).unwrap();
-        let module = gpu.own(module, ash::Device::destroy_shader_module);
-        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(*module)).layout(*layout);
-        let pipeline = gpu.compute_pipeline_from(info);
-        gpu.execute(|commands| {
-            gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, *pipeline);
-            gpu.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, *layout, 0, &[set.handle], &[]);
-            gpu.cmd_push_constants(commands, *layout, vk::ShaderStageFlags::ALL, 0, &1_u32.to_ne_bytes());
-            gpu.cmd_push_constants(
-                commands,
-                *layout,
-                vk::ShaderStageFlags::ALL,
-                offset,
-                &context.address().to_ne_bytes(),
-            );
-            gpu.cmd_dispatch(commands, 1, 1, 1);
-        });
-    }
+    let (point, all) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::ALL);
+    let pipeline = gpu.compute_pipeline(*layout, code);
+    gpu.execute(|commands| unsafe {
+        gpu.cmd_bind_pipeline(commands, point, *pipeline);
+        gpu.cmd_bind_descriptor_sets(commands, point, *layout, 0, &[set.handle], &[]);
+        gpu.cmd_push_constants(commands, *layout, all, 0, &1_u32.to_ne_bytes());
+        gpu.cmd_push_constants(commands, *layout, all, offset, &context.address().to_ne_bytes());
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    });
     records.read()
 }
 
@@ -117,16 +109,16 @@ fn a_host_of_its_own_decodes_the_faults() {
             .core(|it| it.shader_storage_buffer_array_dynamic_indexing(true))
             .features(vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true))
             .gpu();
-        let (words, table) = instrument();
+        let (code, table) = instrument();
         assert_eq!([&table["format"], &table["moved_push_bytes"]], [1, 0]);
         let data = gpu.buffer(&[0_u32; 8]);
         let buffers = Binding::array([data.storage(), data.storage().range(0, 20)]);
-        let faults = decode(&table, &dispatch(&gpu, &words, &table, buffers.clone(), &[32, 20], 0));
+        let faults = decode(&table, &dispatch(&gpu, &code, &table, buffers.clone(), &[32, 20], 0));
         assert_eq!(faults, ["buffer-bounds on line 6: 5 of 5, 1 times", "descriptor-index on line 7: 2 of 2, 6 times"]);
         assert_eq!(data.read::<u32>(), [7, 7, 7, 7, 7, 0, 0, 0]);
 
         // Only the site with six faults gets past the limit.
-        let records = dispatch(&gpu, &words, &table, buffers, &[32, 20], (1 << 31) - 3);
+        let records = dispatch(&gpu, &code, &table, buffers, &[32, 20], (1 << 31) - 3);
         let saturated = sites(&table, &records).filter(|(_, record)| record[SECOND_COMMAND_WORD] != 0);
         assert_eq!(saturated.map(|((_, count), _)| count).collect::<Vec<_>>(), [(1 << 31) + 3]);
     });

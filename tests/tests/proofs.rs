@@ -9,10 +9,9 @@
 //! `fails` is a check that fails whenever it runs. Specialization constants are unknown.
 
 use std::path::Path;
-use std::process::Command;
 
 use shadersan_analysis::{Describer, Options, analyze};
-use shadersan_spirv::{ByteOrder, Module};
+use shadersan_spirv::Module;
 use shadersan_tests::Shader;
 
 /// From the best to the worst.
@@ -35,17 +34,10 @@ fn expectations(text: &str) -> Vec<Expectation<'_>> {
     (1..).zip(text.lines()).filter_map(expectation).collect()
 }
 
-fn optimized(words: &[u32]) -> Module {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, ByteOrder::Little.bytes(words)).unwrap();
-    let status = Command::new("spirv-opt").arg("-O").arg(file.path()).arg("-o").arg(file.path()).status().unwrap();
-    assert!(status.success());
-    Module::from_bytes(&std::fs::read(&file).unwrap()).unwrap()
-}
-
 /// The expectations that a module does not meet. The optimizer drops names, and accesses that it knows the result of.
-fn mismatches(module: &Module, expectations: &[Expectation<'_>], is_optimized: bool) -> Vec<String> {
-    let plan = analyze(module, &Options::default()).unwrap();
+fn mismatches(shader: &Shader, expectations: &[Expectation<'_>], is_optimized: bool) -> Vec<String> {
+    let module = Module::from_words(shader.words().to_vec()).unwrap();
+    let plan = analyze(&module, &Options::default()).unwrap();
     let describer = Describer::new(&plan);
     let site = |site: shadersan_analysis::SiteVerdict<'_>| {
         let reason = site.check.reason;
@@ -76,9 +68,9 @@ fn judge(name: &str) {
         _ => format!("{text}\n"),
     };
     let shader = Shader::inline(name, &(1..).zip(text.lines()).map(locate).collect::<String>());
-    let mut wrong = mismatches(&Module::from_words(shader.words().to_vec()).unwrap(), &expectations, false);
+    let mut wrong = mismatches(&shader, &expectations, false);
     if !is_assembly {
-        wrong.extend(mismatches(&optimized(shader.words()), &expectations, true));
+        wrong.extend(mismatches(&shader.optimized(), &expectations, true));
     }
     assert!(wrong.is_empty(), "{name}:\n{}", wrong.join("\n"));
 }

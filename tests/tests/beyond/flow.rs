@@ -20,12 +20,11 @@ fn a_subgroup_agrees_on_an_unmarked_index() {
 
 #[test]
 fn a_loop_that_runs_away_is_left() {
-    let file = || Shader::file("runaway-loop/exits.comp");
-    for shader in [file as fn() -> Shader, || Shader::file("runaway-loop/exits.comp").define("BARRIER")] {
+    for variant in ["PLAIN", "BARRIER"] {
         let program = || {
             let gpu = Gpu::new();
-            let seen = gpu.buffer(&[0_u32; 2]);
-            gpu.compute_program(&shader(), &[seen.storage()]).dispatch(&past(), [1; 3]);
+            let (seen, shader) = (gpu.buffer(&[0_u32; 2]), Shader::file("runaway-loop/exits.comp").define(variant));
+            gpu.compute_program(&shader, &[seen.storage()]).dispatch(&past(), [1; 3]);
             assert_eq!(seen.read::<u32>(), [7, 7]);
         };
         let run = Run::new().arg("--checks=runaway-loop").env("SHADERSAN_LOOP_LIMIT", "1000");

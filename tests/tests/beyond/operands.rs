@@ -18,7 +18,9 @@ fn each_operation_is_held_to_its_domain() {
 
 #[test]
 fn undefined_operations_are_not_checked_by_default() {
-    Run::new().report(operations).inspect(|report| assert!(report.findings.is_empty(), "{report}"));
+    let Some(report) = Run::new().report(operations) else { return };
+    report.assert_finished();
+    assert!(report.findings.is_empty(), "{report}");
 }
 
 #[test]

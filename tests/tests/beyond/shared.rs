@@ -8,8 +8,7 @@ use crate::check;
 /// With `is_full`, the shader's filler leaves no room for shadow words.
 fn run(file: &str, is_full: bool, constants: &[u32]) -> Vec<u32> {
     let gpu = Gpu::new();
-    let bytes =
-        unsafe { gpu.instance.get_physical_device_properties(gpu.physical) }.limits.max_compute_shared_memory_size;
+    let bytes = gpu.limits.max_compute_shared_memory_size;
     let (seen, shader) =
         (gpu.buffer(&[0_u32; 64]), Shader::file(file).specialize(0, if is_full { bytes / 4 - 72 } else { 1 }));
     gpu.compute_program(&shader, &[seen.storage()]).dispatch(constants, [40, 1, 1]);

@@ -1,8 +1,8 @@
 //! Baselines: findings that are known, and fail no run.
 
-use shadersan_tests::{Gpu, Run, Shader};
+use shadersan_tests::{Gpu, Run, Shader, wrapped};
 
-use crate::{FIRST, Folder, both, dispatch, printed, wrapped};
+use crate::{FIRST, Folder, both, dispatch, printed};
 
 /// As format 1 is written. Every later release must read it.
 const BASELINE: &str = r#"format = 1
@@ -60,6 +60,6 @@ fn the_wrapper_reads_the_baseline_that_the_configuration_names() {
     let folder = Folder::new();
     folder.write("ci/known.toml", BASELINE);
     let run = Run::new().bare().env("SHADERSAN_CONFIG", folder.write("shadersan.toml", "baseline = 'ci/known.toml'"));
-    let Some(report) = run.report(|| both(&wrapped())) else { return };
+    let Some(report) = run.report(|| both(&wrapped().gpu())) else { return };
     assert_eq!(printed(&report), ["second.comp"], "{report}");
 }

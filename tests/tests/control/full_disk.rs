@@ -1,9 +1,9 @@
 //! Reports that cannot be written. The program goes on, and its findings are at least printed.
 
 use shadersan_test::host::Instance;
-use shadersan_tests::{Gpu, Run, Shader, vk};
+use shadersan_tests::{Gpu, Run, Shader, is_further_process, run_further_process, vk, wrapped};
 
-use crate::{FIRST, Folder, both, is_second_process, printed, run_second_process, wrapped};
+use crate::{FIRST, Folder, both, printed};
 
 /// Finds one fault while no file may grow past the first line of a journal.
 fn fault_with_no_room(gpu: &Gpu) {
@@ -40,7 +40,7 @@ fn a_run_whose_findings_did_not_all_reach_the_launcher_fails() {
 fn a_findings_file_that_may_not_grow_does_not_end_the_program() {
     let folder = Folder::new();
     let run = uncached().bare().env("SHADERSAN_JSON", folder.path("found.jsonl"));
-    let Some(report) = run.report(|| fault_with_no_room(&wrapped())) else { return };
+    let Some(report) = run.report(|| fault_with_no_room(&wrapped().gpu())) else { return };
     assert_eq!((report.status, printed(&report)), (Some(0), vec!["first.comp"]), "{report}");
     assert!(report.stderr.contains("cannot write"), "{report}");
 }
@@ -50,7 +50,7 @@ fn a_findings_file_on_a_full_disk() {
     let folder = Folder::new();
     std::os::unix::fs::symlink("/dev/full", folder.path("found.jsonl")).unwrap();
     let run = Run::new().bare().env("SHADERSAN_JSON", folder.path("found.jsonl"));
-    let Some(report) = run.report(|| both(&wrapped())) else { return };
+    let Some(report) = run.report(|| both(&wrapped().gpu())) else { return };
     assert_eq!((report.status, printed(&report).len()), (Some(0), 2), "{report}");
     assert!(report.stderr.contains("cannot write"), "{report}");
 }
@@ -63,9 +63,9 @@ fn set_journal_mode(mode: u32) {
 /// Makes a device in a process that may no longer create files, after `restrict`. An earlier process was checked well.
 fn fails_for_want_of_a_journal(restrict: impl FnOnce()) {
     let report = uncached().unvalidated().report(|| {
-        if !is_second_process() {
+        if !is_further_process() {
             drop(Gpu::new());
-            run_second_process();
+            run_further_process();
             // The launcher must be able to remove it.
             return set_journal_mode(0o755);
         }

@@ -13,7 +13,7 @@ mod suppression;
 
 use std::path::PathBuf;
 
-use shadersan_tests::{Gpu, Needs, Report, Shader, ash, skip};
+use shadersan_tests::{Gpu, Report, Shader};
 use tempfile::TempDir;
 
 /// Stores past the end of its buffer, on line 4.
@@ -36,21 +36,6 @@ fn dispatch(gpu: &Gpu, shader: &Shader) {
 fn both(gpu: &Gpu) {
     dispatch(gpu, &Shader::inline("first.comp", FIRST));
     dispatch(gpu, &Shader::inline("second.comp", SECOND));
-}
-
-fn wrapped() -> Gpu {
-    let entry = unsafe { ash::Entry::load() }.unwrap_or_else(|_| skip("there is no Vulkan loader"));
-    Needs::vulkan(2).entry(shadersan::wrap(entry)).gpu()
-}
-
-/// Runs the present run's closure again, in a process in which [`is_second_process`] holds.
-fn run_second_process() {
-    let mut second = std::process::Command::new(std::env::current_exe().unwrap());
-    assert!(second.args(std::env::args().skip(1)).env("IS_SECOND", "1").status().unwrap().success());
-}
-
-fn is_second_process() -> bool {
-    std::env::var_os("IS_SECOND").is_some()
 }
 
 /// The files of the errors that were printed.

@@ -1,8 +1,8 @@
 //! Stopping at the first failure.
 
-use shadersan_tests::{Gpu, Run};
+use shadersan_tests::{Gpu, Run, wrapped};
 
-use crate::{Folder, both, printed, wrapped};
+use crate::{Folder, both, printed};
 
 #[test]
 fn it_stops_at_the_first_error_and_says_where_the_command_was_recorded() {
@@ -15,6 +15,8 @@ fn it_stops_at_the_first_error_and_says_where_the_command_was_recorded() {
 fn the_wrapper_stops_too_but_not_for_what_is_suppressed() {
     let folder = Folder::new();
     let config = folder.write("shadersan.toml", "stop = true\n[[suppress]]\nfile = 'first.*'\nreason = 'known'");
-    let Some(report) = Run::new().bare().env("SHADERSAN_CONFIG", config).report(|| both(&wrapped())) else { return };
+    let Some(report) = Run::new().bare().env("SHADERSAN_CONFIG", config).report(|| both(&wrapped().gpu())) else {
+        return;
+    };
     assert_eq!((report.status, printed(&report)), (Some(1), vec!["second.comp"]), "{report}");
 }

@@ -1,8 +1,8 @@
 //! Suppressions, and the configuration file that holds them.
 
-use shadersan_tests::{Gpu, Run, Shader};
+use shadersan_tests::{Gpu, Run, Shader, is_further_process, run_further_process, wrapped};
 
-use crate::{FIRST, Folder, SECOND, both, dispatch, is_second_process, printed, run_second_process, wrapped};
+use crate::{FIRST, Folder, SECOND, both, dispatch, printed};
 
 const CONFIG: &str = r#"
 [[suppress]]
@@ -29,11 +29,11 @@ fn a_suppression_that_any_process_uses_is_used() {
     let folder = Folder::new();
     let config = CONFIG.replace("gone", "first");
     let report = Run::new().arg("--strict").arg(&folder.option("config", &config)).report(|| {
-        if is_second_process() {
+        if is_further_process() {
             return dispatch(&Gpu::new(), &Shader::inline("second.comp", SECOND));
         }
         dispatch(&Gpu::new(), &Shader::inline("first.comp", FIRST));
-        run_second_process();
+        run_further_process();
     });
     let Some(report) = report else { return };
     assert_eq!((report.status, report.stats.len(), report.findings.len()), (Some(0), 2, 2), "{report}");
@@ -55,7 +55,7 @@ fn the_wrapper_finds_the_configuration_above_its_folder() {
         let folder = Folder::new();
         folder.write("shadersan.toml", &format!("\u{feff}{}", CONFIG.replace('\n', "\r\n")));
         std::env::set_current_dir(folder.write("crates/game/empty", "").parent().unwrap()).unwrap();
-        both(&wrapped());
+        both(&wrapped().gpu());
         assert_eq!(Vec::from_iter(shadersan::findings().iter().map(|it| it.place.line)), [Some(4)]);
     });
     let Some(report) = report else { return };
@@ -68,7 +68,7 @@ fn the_wrapper_finds_the_configuration_above_its_folder() {
 fn a_mistake_in_the_settings_does_not_stop_a_program_or_its_checks() {
     let folder = Folder::new();
     let run = Run::new().bare().env("SHADERSAN_CONFIG", folder.write("bad.toml", "\nstrcit = true"));
-    let Some(report) = run.report(|| both(&wrapped())) else { return };
+    let Some(report) = run.report(|| both(&wrapped().gpu())) else { return };
     report.assert_finished();
     assert_eq!(printed(&report).len(), 2, "{report}");
     assert!(report.stderr.contains("bad.toml:2: there is no key `strcit`; did you mean `strict`?"), "{report}");

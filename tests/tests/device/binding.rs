@@ -1,13 +1,12 @@
 //! The ways to bind a buffer. Each must tell the shader the range that the driver has.
 
-use std::ffi::CStr;
 use std::slice::from_ref;
 
 use shadersan_tests::ash::{self, ext, khr};
 use shadersan_tests::{Binding, Buffer, Gpu, Needs, Owned, Run, Shader, vk};
 
 use crate::descriptors::indexing;
-use crate::fixtures::{COMPUTE, OVERRUN, OVERRUN_FACTS, Poke, finds, poke, seen};
+use crate::fixtures::{COMPUTE, OVERRUN, OVERRUN_FACTS, Poke, aliases, finds, poke, seen};
 
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
 
@@ -137,15 +136,9 @@ fn a_template_by_both_of_its_names() {
 }
 
 /// A device that has the commands of `VK_KHR_maintenance6` and push descriptors by their 1.4 names too.
-pub(crate) fn both_names() -> Gpu {
+fn both_names() -> Gpu {
     let features = vk::PhysicalDeviceMaintenance6FeaturesKHR::default().maintenance6(true);
     Needs::vulkan(4).extension(khr::push_descriptor::NAME).extension(khr::maintenance6::NAME).features(features).gpu()
-}
-
-/// A command by its core name, and by its name as a `KHR` extension.
-pub(crate) fn aliases<F: Copy>(gpu: &Gpu, name: &str) -> [F; 2] {
-    ["\0", "KHR\0"]
-        .map(|end| unsafe { gpu.function(CStr::from_bytes_with_nul([name, end].concat().as_bytes()).unwrap()) })
 }
 
 /// Each of the eight commands pushes a range that holds element 5, and then one that does not.

@@ -1,6 +1,7 @@
 //! The ways in, and what comes out: `shadersan run`, the layer alone, and the wrapped entry.
 
-use shadersan_tests::{Gpu, Needs, Run, Shader, ash};
+use shadersan_test::host::Code;
+use shadersan_tests::{Gpu, Run, Shader, wrapped};
 
 use crate::fixtures::{OVERRUN_FACTS, Poke, finds};
 
@@ -10,11 +11,6 @@ fn overrun() {
 
 fn stay_in_range() {
     Poke::of(&Gpu::new(), &Poke::shader().define("CLEAN")).run(&[3]);
-}
-
-pub(crate) fn wrapped() -> Needs {
-    let entry = unsafe { ash::Entry::load() }.unwrap_or_else(|_| shadersan_tests::skip("there is no Vulkan loader"));
-    Needs::vulkan(2).entry(shadersan::wrap(entry))
 }
 
 #[test]
@@ -63,16 +59,11 @@ fn only_the_chosen_kinds_are_checked() {
 /// Drivers ignore the version in a module's header, and shadersan cannot know what a later one means.
 #[test]
 fn a_module_that_cannot_be_read_goes_to_the_driver_with_a_notice() {
-    use shadersan_tests::vk;
     let program = || {
         let gpu = Gpu::new();
-        let mut words = Poke::shader().define("CLEAN").words().to_vec();
-        words[1] = 0x0002_0000;
-        let module = unsafe { gpu.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };
-        let module = gpu.own(module.unwrap(), ash::Device::destroy_shader_module);
-        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage.module(*module));
-        let poke = Poke::made_by(&gpu, |layout| gpu.compute_pipeline_from(info.layout(layout)));
+        let mut code: Code = Poke::shader().define("CLEAN").as_ref().clone();
+        code.words[1] = 0x0002_0000;
+        let poke = Poke::made_by(&gpu, |layout| gpu.compute_pipeline(layout, &code));
         poke.run(&[3]);
         assert_eq!(poke.data.read::<u32>()[3], 4);
     };

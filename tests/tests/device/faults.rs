@@ -10,7 +10,7 @@ use shadersan_test::Scope;
 use shadersan_tests::vk::Handle;
 use shadersan_tests::{Gpu, Shader, vk};
 
-use crate::fixtures::{Poke, timeline};
+use crate::fixtures::{Poke, submit_behind, timeline};
 use crate::stand_in::{create, creator, found, needs, real, run, runs_unchecked, with};
 
 const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
@@ -129,13 +129,10 @@ fn a_refused_submission_says_nothing_about_earlier_work() {
         let gpu = needs().features(vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true)).gpu();
         let (poke, fence, gate) = (Poke::new(&gpu), gpu.fence(), timeline(&gpu));
         let commands = gpu.record(|commands| poke.record(commands, &[4]));
-        let (gates, buffers, stages) = ([*gate], [commands.handle], [vk::PipelineStageFlags::ALL_COMMANDS]);
-        let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]);
-        let held = vk::SubmitInfo::default().wait_semaphores(&gates).wait_dst_stage_mask(&stages);
-        let submit = |infos: &[_], fence| gpu.queue_submit(*gpu.queue(), infos, fence);
-        submit(&[held.command_buffers(&buffers).push_next(&mut values)], vk::Fence::null()).unwrap();
+        submit_behind(&gpu, *gate, commands.handle, vk::Fence::null());
+        let submit = || gpu.queue_submit(*gpu.queue(), &[], *fence);
         COUNTDOWN.store(0, Relaxed);
-        assert_eq!([submit(&[], *fence), submit(&[], *fence)], [Err(FULL), Ok(())]);
+        assert_eq!([submit(), submit()], [Err(FULL), Ok(())]);
         gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(*gate).value(1)).unwrap();
         gpu.wait(*fence);
         found(&["`data[4]`"]);

@@ -1,5 +1,7 @@
 //! What several groups of tests share.
 
+use std::ffi::CStr;
+
 use shadersan_tests::{
     Binding, Buffer, Gpu, Graphics, Owned, Program, Report, Run, Shader, Shape, Target, ash, pick, vk,
 };
@@ -147,6 +149,29 @@ pub(crate) fn timeline(gpu: &Gpu) -> Owned<'_, vk::Semaphore> {
     let mut ty = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let semaphore = unsafe { gpu.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut ty), None) };
     gpu.own(semaphore.unwrap(), ash::Device::destroy_semaphore)
+}
+
+/// Submits work that cannot run until a timeline has reached 1.
+pub(crate) fn submit_behind(gpu: &Gpu, gate: vk::Semaphore, commands: vk::CommandBuffer, fence: vk::Fence) {
+    let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]);
+    let (gates, buffers, stages) = ([gate], [commands], [vk::PipelineStageFlags::ALL_COMMANDS]);
+    let info = vk::SubmitInfo::default().wait_semaphores(&gates).wait_dst_stage_mask(&stages).command_buffers(&buffers);
+    unsafe { gpu.queue_submit(*gpu.queue(), &[info.push_next(&mut values)], fence) }.unwrap();
+}
+
+/// A command by its core name, and by its name as a `KHR` extension.
+pub(crate) fn aliases<F: Copy>(gpu: &Gpu, name: &str) -> [F; 2] {
+    ["\0", "KHR\0"]
+        .map(|end| unsafe { gpu.function(CStr::from_bytes_with_nul([name, end].concat().as_bytes()).unwrap()) })
+}
+
+/// Sends a signal that is to end this process, and waits for that.
+#[cfg(unix)]
+pub(crate) fn signal(process: libc::pid_t, signal: libc::c_int) -> ! {
+    unsafe { libc::kill(process, signal) };
+    loop {
+        std::thread::park();
+    }
 }
 
 /// Prints bytes for a later run of the same test.

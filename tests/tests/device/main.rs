@@ -9,6 +9,8 @@ mod descriptors;
 mod doors;
 mod drivers;
 mod early_tests;
+#[cfg(unix)]
+mod endings;
 mod faults;
 mod fixtures;
 mod generated;

@@ -117,7 +117,7 @@ fn beneath_the_validation_layer() {
 fn a_wrapped_program_that_names_the_layer_is_checked_once() {
     let report = finds(OVERRUN_FACTS, || {
         set("VK_INSTANCE_LAYERS", "");
-        Poke::new(&crate::doors::wrapped().layer(LAYER).gpu()).overrun();
+        Poke::new(&shadersan_tests::wrapped().layer(LAYER).gpu()).overrun();
     });
     report.inspect(|report| assert_eq!(report.stat("modules"), 1, "{report}"));
 }
@@ -210,7 +210,7 @@ fn a_program_that_only_presents() {
             swapchains.queue_present(*gpu.queue(), &present.swapchains(&[swapchain]).image_indices(&[index])).unwrap();
             frames.push((commands, acquired, drawn));
         }
-        crate::waiting::signal(std::process::id().cast_signed(), libc::SIGKILL);
+        crate::fixtures::signal(std::process::id().cast_signed(), libc::SIGKILL);
     });
     report.inspect(|report| _ = report.finding("index=4 bound=4 command_number=2"));
 }

@@ -3,7 +3,7 @@
 use shadersan_tests::ash::{ext, khr};
 use shadersan_tests::{Commands, Gpu, Needs, Shader, Target, vk};
 
-use crate::fixtures::{OVERRUN, Points, Poke, finds};
+use crate::fixtures::{OVERRUN, Points, Poke, aliases, finds};
 
 const SIMULTANEOUS: vk::CommandBufferUsageFlags = vk::CommandBufferUsageFlags::SIMULTANEOUS_USE;
 
@@ -72,7 +72,7 @@ fn a_dispatch_with_a_base_by_both_names() {
                 gpu.compute_pipeline_from(info.layout(layout).stage(stages[0]))
             })
         });
-        for dispatch in crate::binding::aliases::<vk::PFN_vkCmdDispatchBase>(&gpu, "vkCmdDispatchBase") {
+        for dispatch in aliases::<vk::PFN_vkCmdDispatchBase>(&gpu, "vkCmdDispatchBase") {
             gpu.execute(|commands| {
                 poke.program.bind(commands);
                 unsafe { dispatch(commands, 3, 0, 0, 2, 1, 1) };
@@ -97,9 +97,8 @@ fn every_kind_of_draw() {
         // At byte 0 a draw, at 16 an indexed draw; a count of 1 at 0, and an index of 0 at 8.
         let arguments = gpu.buffer(&[1_u32, 1, 0, 4, 1, 1, 0, 0, 4]);
         let buffer = *arguments.handle;
-        let counted: [vk::PFN_vkCmdDrawIndirectCount; 2] = crate::binding::aliases(&gpu, "vkCmdDrawIndirectCount");
-        let indexed: [vk::PFN_vkCmdDrawIndirectCount; 2] =
-            crate::binding::aliases(&gpu, "vkCmdDrawIndexedIndirectCount");
+        let counted: [vk::PFN_vkCmdDrawIndirectCount; 2] = aliases(&gpu, "vkCmdDrawIndirectCount");
+        let indexed: [vk::PFN_vkCmdDrawIndirectCount; 2] = aliases(&gpu, "vkCmdDrawIndexedIndirectCount");
         let (one, one_indexed) = (
             [vk::MultiDrawInfoEXT::default().vertex_count(1)],
             [vk::MultiDrawIndexedInfoEXT::default().index_count(1)],

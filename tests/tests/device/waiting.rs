@@ -1,19 +1,9 @@
-//! The ways to submit and to wait, and the ways for a program to end.
-
-use std::process::Command;
+//! The ways to submit and to wait.
 
 use shadersan_tests::ash::khr;
 use shadersan_tests::{Gpu, Needs, Run, vk};
 
-use crate::binding::aliases;
-use crate::fixtures::{OVERRUN_FACTS, Poke, finds, timeline};
-
-pub(crate) fn signal(process: libc::pid_t, signal: libc::c_int) -> ! {
-    unsafe { libc::kill(process, signal) };
-    loop {
-        std::thread::park();
-    }
-}
+use crate::fixtures::{OVERRUN_FACTS, Poke, aliases, finds, signal, submit_behind, timeline};
 
 /// The process is killed as soon as `wait` returns, so the fault must have been read within it.
 fn is_read_by(wait: impl Fn(&Gpu, vk::CommandBuffer)) {
@@ -128,13 +118,7 @@ fn a_wait_for_earlier_work_does_not_wait_for_later_work() {
         let (poke, gate, fences) = (Poke::new(&gpu), timeline(&gpu), [gpu.fence(), gpu.fence()]);
         let [first, second] = [0; 2].map(|_| gpu.record(|commands| poke.record(commands, &[4])));
         gpu.submit(&[first.handle], *fences[0]);
-        let (mut values, gates, buffers) =
-            (vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]), [*gate], [second.handle]);
-        let info = vk::SubmitInfo::default()
-            .wait_semaphores(&gates)
-            .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]);
-        unsafe { gpu.queue_submit(*gpu.queue(), &[info.command_buffers(&buffers).push_next(&mut values)], *fences[1]) }
-            .unwrap();
+        submit_behind(&gpu, *gate, second.handle, *fences[1]);
         gpu.wait(*fences[0]);
         assert_eq!(unsafe { gpu.wait_for_fences(&[*fences[1]], true, 0) }, Err(vk::Result::TIMEOUT));
         unsafe { gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(*gate).value(1)) }.unwrap();
@@ -153,48 +137,6 @@ fn two_instances_with_a_device_each() {
         survivor.overrun();
     });
     report.inspect(|report| assert_eq!(report.stat("devices"), 2));
-}
-
-/// The program learns from its own buffer that the work is done, and never asks Vulkan.
-#[test]
-fn an_exit_with_no_wait_and_no_clean_up() {
-    let report = Run::new().unvalidated().report(|| {
-        let gpu = Gpu::new();
-        let poke = Poke::new(&gpu);
-        let commands = gpu.record(|commands| poke.record(commands, &[4, 3]));
-        gpu.submit(&[commands.handle], vk::Fence::null());
-        while poke.data.read::<u32>()[3] == 0 {
-            std::thread::yield_now();
-        }
-        std::process::exit(0);
-    });
-    report.inspect(|report| report.assert_as_expected());
-}
-
-#[test]
-fn a_signal_to_the_launcher_reaches_the_program() {
-    let report = Run::new().report(|| {
-        let gpu = Gpu::new();
-        Poke::new(&gpu).overrun();
-        signal(std::os::unix::process::parent_id().cast_signed(), libc::SIGTERM);
-    });
-    let Some(report) = report else { return };
-    report.finding(OVERRUN_FACTS);
-    assert_eq!(report.status, Some(128 + libc::SIGTERM), "{report}");
-}
-
-/// The run starts itself twice more.
-#[test]
-fn the_findings_of_child_processes_are_gathered() {
-    const NESTED: &str = "SHADERSAN_TEST_NESTED";
-    let report = finds("index=4 count=3", || {
-        Poke::new(&Gpu::new()).overrun();
-        for _ in (0..2).filter(|_| std::env::var_os(NESTED).is_none()) {
-            let mut again = Command::new(std::env::current_exe().unwrap());
-            assert!(again.args(std::env::args().skip(1)).env(NESTED, "1").status().unwrap().success());
-        }
-    });
-    report.inspect(|report| assert_eq!(report.stats.len(), 3));
 }
 
 /// Three frames are in flight, and each fence and command buffer is used again as soon as it is free.
@@ -220,7 +162,7 @@ fn frames_in_flight_are_each_counted_once() {
 fn a_wait_that_another_thread_has_covered_returns_with_all_findings() {
     static STEPS: std::sync::Barrier = std::sync::Barrier::new(2);
     let report = Run::new().bare().report(|| {
-        let (gpu, scope) = (crate::doors::wrapped().gpu(), shadersan_test::Scope::enter());
+        let (gpu, scope) = (shadersan_tests::wrapped().gpu(), shadersan_test::Scope::enter());
         let (pokes, fence) = ([Poke::new(&gpu), Poke::of(&gpu, &Poke::shader().define("CLEAN"))], gpu.fence());
         let commands = gpu.record(|commands| pokes.iter().for_each(|poke| poke.record(commands, &[4])));
         let first = std::sync::Once::new();
@@ -243,37 +185,10 @@ fn a_wait_that_another_thread_has_covered_returns_with_all_findings() {
 fn a_listener_that_panics_does_not_fail_the_wait() {
     let report = Run::new().bare().report(|| {
         shadersan::on_finding(|_| panic!("a careless listener"));
-        Poke::new(&crate::doors::wrapped().gpu()).overrun();
+        Poke::new(&shadersan_tests::wrapped().gpu()).overrun();
         assert_eq!(shadersan::findings().len(), 1);
     });
     let Some(report) = report else { return };
     report.assert_finished();
     assert!(report.stderr.contains("a careless listener"), "{report}");
-}
-
-#[test]
-fn a_fork_that_exits_leaves_the_records_to_its_parent() {
-    extern "C" fn quit() {
-        unsafe { libc::_exit(0) }
-    }
-    let report = Run::new().bare().unvalidated().report(|| unsafe {
-        // This handler runs after shadersan's, and keeps the fork from the driver's, which wait for its threads.
-        let _plain = Gpu::new();
-        libc::atexit(quit);
-        let gpu = crate::doors::wrapped().gpu();
-        let (poke, fence) = (Poke::new(&gpu), gpu.fence());
-        let commands = gpu.record(|commands| poke.record(commands, &[4, 3]));
-        gpu.submit(&[commands.handle], *fence);
-        while poke.data.read::<u32>()[3] == 0 {
-            std::thread::yield_now();
-        }
-        match libc::fork() {
-            0 => libc::exit(0),
-            child => libc::waitpid(child, std::ptr::null_mut(), 0),
-        };
-        gpu.wait(*fence);
-    });
-    let Some(report) = report else { return };
-    report.assert_finished();
-    assert_eq!(report.stderr.matches("error[buffer-bounds]").count(), 1, "{report}");
 }
