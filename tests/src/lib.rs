@@ -19,6 +19,7 @@ mod expectation;
 mod report;
 mod run;
 mod shader;
+mod swapchain;
 
 pub use report::Report;
 pub use run::{Run, check, is_fixed, is_further_process, pick, run_further_process, shadersan, skip};
@@ -26,6 +27,7 @@ pub use shader::Shader;
 pub use shadersan_test::host::{
     Binding, Buffer, Commands, Gpu, Image, Needs, Owned, Program, Scene, Set, Shape, Stages, Target, ash, vk,
 };
+pub use swapchain::Swapchain;
 
 /// The state of a graphics pipeline made of these tests' shaders.
 pub type Graphics<'a> = shadersan_test::host::Graphics<'a, Shader>;

@@ -58,7 +58,7 @@ pub struct Context {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct Binding {
-    /// The bound range of element 0 in bytes, or [`NO_RANGE`].
+    /// The range of element 0: a buffer's bound bytes, a view's [`extent`] if the shader reads those, or [`NO_RANGE`].
     pub range: u32,
     /// How many descriptors the binding has.
     pub count: u32,
@@ -73,8 +73,16 @@ pub struct Binding {
 /// The size of a [`Binding`] in table words.
 pub const BINDING_WORDS: u32 = (size_of::<Binding>() / size_of::<u32>()) as u32;
 
-/// The range of a descriptor that is null, unwritten or no buffer.
+/// The range of a descriptor that is null, unwritten or has none.
 pub const NO_RANGE: u32 = u32::MAX;
+
+/// The greatest width or height that an [`extent`] holds.
+pub const MAX_EXTENT: u32 = u16::MAX as u32;
+
+/// The range of an image view: the width of its level 0 in the low half, and the height in the high half.
+pub fn extent(width: u32, height: u32) -> u32 {
+    width.min(MAX_EXTENT) | height.min(MAX_EXTENT) << u16::BITS
+}
 
 /// The [`Binding::fallback`] of a binding that has no valid descriptor.
 pub const NO_ELEMENT: u32 = u32::MAX;

@@ -71,7 +71,6 @@ pub(crate) struct Views {
     pub addresses: View,
     pub quads: View,
     pub writable_words: View,
-    pub writable_quads: View,
 }
 
 impl Views {
@@ -92,7 +91,6 @@ impl Views {
             addresses: View::new(builder, 2, false),
             quads: View::new(builder, 4, false),
             writable_words: View::new(builder, 1, true),
-            writable_quads: View::new(builder, 4, true),
         }
     }
 }
@@ -147,9 +145,9 @@ impl Emitter<'_, '_, '_> {
         let count = self.binding_field(slot, offset_of!(Binding, count));
         let first = self.binding_field(slot, offset_of!(Binding, ranges));
         let (table, zero) = (self.table(slot), self.uint(0));
-        let exists = self.code.test(Op::ULessThan, &[element, count]);
-        let element = self.code.word(Op::Select, &[exists, element, zero]);
-        let word = self.code.word(Op::IAdd, &[first, element]);
+        let exists = self.compare(Op::ULessThan, &[element, count]);
+        let element = self.word(Op::Select, &[exists, element, zero]);
+        let word = self.word(Op::IAdd, &[first, element]);
         self.channel.views.words.load(&mut self.code, table, word)
     }
 }

@@ -12,7 +12,7 @@ use crate::checks::{Carried, Exits, Finder, Query, Shadow};
 use crate::context::Channel;
 use crate::interface::Interface;
 use crate::numbering::Numbering;
-use crate::record::Reporter;
+use crate::record::Reporters;
 use crate::region::Region;
 use crate::{Format, Options, Place, Severity, Site, Slot, Witness};
 
@@ -107,8 +107,7 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
     pub options: &'a Options,
     pub plan: &'a FunctionPlan,
     pub channel: &'a Channel,
-    /// An entry point with no checks has none.
-    pub reporter: Option<&'a Reporter>,
+    pub reporters: &'a mut Reporters,
     pub finder: Option<&'a Finder>,
     pub shadow: Option<&'a Shadow<'a>>,
     pub collected: &'a mut Collected<'m>,

@@ -23,9 +23,7 @@ pub(crate) fn numbers(stage: Stage) -> usize {
     sources(stage).iter().map(|&(_, count)| count as usize).sum()
 }
 
-/// Loads the three words of `Record::invocation`.
-pub(crate) fn load(code: &mut FunctionWriter<'_, '_>, stage: Stage, interface: &mut Interface) -> [Id; 3] {
-    let zero = code.builder.uint(0);
-    let mut words = sources(stage).iter().flat_map(|&(built_in, count)| interface.load(code, built_in, count));
-    [(); 3].map(|()| words.next().unwrap_or(zero))
+/// Loads those numbers.
+pub(crate) fn load(code: &mut FunctionWriter<'_, '_>, stage: Stage, interface: &mut Interface) -> Vec<Id> {
+    sources(stage).iter().flat_map(|&(built_in, count)| interface.load(code, built_in, count)).collect()
 }

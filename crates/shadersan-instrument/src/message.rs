@@ -91,6 +91,7 @@ impl Site {
                 format!("sample {index} of {}, but it has {}", self.name("an image"), plural(bound, "sample"))
             }
             Witness::Texel { axes, .. } => self.texel(fault, axes.into()),
+            Witness::Pixel => self.texel(fault, 2),
             Witness::Axis { axis, .. } => {
                 format!("{} at {index} in dimension {axis}, but its size there is {bound}", self.name("a tensor"))
             }

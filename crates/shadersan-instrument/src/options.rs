@@ -20,6 +20,8 @@ pub struct Options {
     pub images: ImageRobustness,
     /// Whether null descriptors are legal, so that no access through one is a fault.
     pub null_descriptors: bool,
+    /// Whether the tables give each image view's `extent` as its range. Level 0 of a 2D image then needs no query.
+    pub extents_in_tables: bool,
     /// Whether a fragment shader may be given `EarlyFragmentTests` where that changes no result. Reporting is a side
     /// effect, which otherwise makes hidden fragments run. It must be false if alpha to coverage may be on.
     pub early_fragment_tests: bool,

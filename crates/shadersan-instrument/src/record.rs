@@ -1,4 +1,4 @@
-//! The function that writes a fault to its site's record. Each entry point has its own.
+//! The functions that write a fault to its site's record. Each entry point has its own.
 //!
 //! ```glsl
 //! void report(Records records, uint command, uint site, uint index, uint bound, uint element, uint index_high, uvec4 details) {
@@ -10,17 +10,19 @@
 //! ```
 //!
 //! Drivers inline this in every region, and each store in it shows in their compile times. So it has one atomic, no loop
-//! and no flag. Only the first fault writes the witness, so its words belong together.
+//! and no flag, and leaves out the words that are always 0. Only the first fault writes the witness, so its words belong
+//! together.
 //!
 //! A helper invocation's atomics and stores have no effect, so it reports nothing.
 
+use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 use shadersan_abi::{COUNT_LIMIT, Context, Record};
 use shadersan_spirv::spirv::{Capability, GroupOperation, Op, Scope};
 use shadersan_spirv::{Builder, FunctionWriter, Id};
 
-use crate::context::Channel;
+use crate::context::{Channel, Views, device_scope};
 use crate::emitter::{Emitter, Invariant};
 use crate::interface::Interface;
 use crate::loops::do_while;
@@ -38,6 +40,20 @@ pub(crate) struct Facts {
 
 impl Facts {
     pub(crate) const WORDS: usize = 8;
+    /// Where each word lies in a record.
+    const OFFSETS: [usize; Self::WORDS] = {
+        let details = offset_of!(Record, details);
+        [
+            offset_of!(Record, index),
+            offset_of!(Record, bound),
+            offset_of!(Record, element),
+            offset_of!(Record, index_high),
+            details,
+            details + 4,
+            details + 8,
+            details + 12,
+        ]
+    };
 
     pub(crate) fn from_array([index, bound, element, index_high, details @ ..]: [Id; Self::WORDS]) -> Self {
         Self { index, bound, element, index_high, details }
@@ -106,89 +122,95 @@ impl Emitter<'_, '_, '_> {
     }
 }
 
-pub(crate) struct Reporter {
-    function: Id,
-}
+/// A bit for each word of the facts that is not always 0.
+type Shape = u8;
 
-impl Reporter {
-    /// Writes the function. The built-ins that it reads are added to `interface`. It writes the details only
-    /// if some site has them.
-    pub(crate) fn new(
-        builder: &mut Builder<'_>,
-        channel: &Channel,
-        stage: Stage,
-        has_details: bool,
-        Options { record_key: key, subgroups, .. }: &Options,
-        interface: &mut Interface,
-    ) -> Self {
-        let (views, uses_subgroups) = (channel.views, *subgroups && stage == Stage::Compute);
-        let scope = crate::context::device_scope(builder);
-        let [zero, one] = [0, 1].map(|value| builder.uint(value));
-        let (relaxed, uint) = (zero, builder.uint_type(32));
+/// The reporting functions of one entry point, one for each shape of facts. They are written once all calls are.
+#[derive(Default)]
+pub(crate) struct Reporters(BTreeMap<Shape, Id>);
 
-        let mut parameters = [uint; 3 + Facts::WORDS];
-        parameters[0] = builder.words_type(2);
-        let (mut code, [records, command, site, index, bound, element, index_high, details @ ..]) =
-            FunctionWriter::create(builder, parameters);
-        let records = key.map_or(records, |key| look_up(&mut code, channel, records, key));
-        let mut write = |code: &mut FunctionWriter<'_, '_>, step: Id| {
-            let count = views.writable_words.element(code, records, site);
-            let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
-            // The count leaves 0 or the limit.
-            let (below_limit, ahead) = (code.builder.uint(COUNT_LIMIT - 1), code.word(Op::SNegate, &[earlier]));
-            let ahead = code.word(Op::BitwiseAnd, &[if step == one { earlier } else { ahead }, below_limit]);
-            let is_first = code.test(Op::ULessThan, &[ahead, step]);
-            code.selection(is_first, true, |code| {
-                let [x, y, z] = invocation::load(code, stage, interface);
-                let quads =
-                    |code: &mut FunctionWriter<'_, '_>, bytes| code.builder.uint(views.writable_quads.index(bytes));
-                let (stride, overflow) = (quads(code, size_of::<[Record; 2]>()), quads(code, size_of::<Record>()));
-                let (scaled, is_fresh) =
-                    (code.word(Op::IMul, &[site, stride]), code.test(Op::IEqual, &[earlier, zero]));
-                let (record, copy) = (
-                    code.word(Op::IAdd, &[scaled, channel.first_record]),
-                    code.word(Op::Select, &[is_fresh, zero, overflow]),
-                );
-                let record = code.word(Op::IAdd, &[record, copy]);
-                // From an address of its own, a driver reaches each quad by a constant offset.
-                // It goes by way of its words, since SwiftShader cannot cast one pointer to another.
-                let (record, pair) = (views.writable_quads.element(code, records, record), code.builder.words_type(2));
-                let record = code.value(Op::Bitcast, pair, &[record.0]);
-                // The command comes last, since it tells the host that the record is whole.
-                let all = [
-                    (offset_of!(Record, details), details),
-                    (offset_of!(Record, invocation), [x, y, z, index_high]),
-                    (offset_of!(Record, index), [index, bound, command, element]),
-                ];
-                for (offset, words) in all.into_iter().skip(usize::from(!has_details)) {
-                    let (quad, at) = (code.builder.words_type(4), quads(code, offset));
-                    let value = code.value(Op::CompositeConstruct, quad, &words.map(|id| id.0));
-                    views.writable_quads.store(code, record, at, value);
-                }
-            });
-        };
-        if uses_subgroups {
-            let step = subgroup_step(&mut code, site);
-            let has_step = code.test(Op::INotEqual, &[step, zero]);
-            code.selection(has_step, true, |code| write(code, step));
-        } else {
-            write(&mut code, one);
-        }
-        code.emit(Op::Return, &[]);
-        Self { function: code.finish() }
-    }
-
+impl Reporters {
     /// `facts` are in the order of [`Facts::to_array`].
     pub(crate) fn call(
-        &self,
+        &mut self,
         code: &mut FunctionWriter<'_, '_>,
         [records, command]: [Id; 2],
         site: Id,
         facts: [Id; Facts::WORDS],
     ) {
-        let void = code.builder.void_type();
-        let operands: Vec<_> =
-            [self.function, records, command, site].into_iter().chain(facts).map(|id| id.0).collect();
+        let (void, zero) = (code.builder.void_type(), code.builder.uint(0));
+        let shape = facts.iter().rev().fold(0, |shape, &fact| shape << 1 | Shape::from(fact != zero));
+        let function = *self.0.entry(shape).or_insert_with(|| code.builder.fresh_id());
+        let operands: Vec<_> = [function, records, command, site].into_iter().chain(facts).map(|id| id.0).collect();
         code.value(Op::FunctionCall, void, &operands);
     }
+
+    /// Writes the functions. The built-ins that they read are added to `interface`.
+    pub(crate) fn write(
+        self,
+        builder: &mut Builder<'_>,
+        channel: &Channel,
+        (stage, options): (Stage, &Options),
+        interface: &mut Interface,
+    ) {
+        for (shape, function) in self.0 {
+            let mut parameters = [builder.uint_type(32); 3 + Facts::WORDS];
+            parameters[0] = builder.words_type(2);
+            let (mut code, [records, command, site, facts @ ..]) =
+                FunctionWriter::create_as(builder, function, parameters);
+            let records = options.record_key.map_or(records, |key| look_up(&mut code, channel, records, key));
+            let mut report = |code: &mut FunctionWriter<'_, '_>, step| {
+                count(code, channel, [records, site, step], |code, record| {
+                    let invocation = (offset_of!(Record, invocation)..).step_by(size_of::<u32>());
+                    let invocation = invocation.zip(invocation::load(code, stage, interface));
+                    let facts = Facts::OFFSETS.into_iter().zip(facts).enumerate();
+                    let facts = facts.filter_map(|(bit, fact)| (shape >> bit & 1 != 0).then_some(fact));
+                    // The command comes last, since it tells the host that the record is whole.
+                    for (offset, word) in invocation.chain(facts).chain([(offset_of!(Record, command), command)]) {
+                        let at = code.builder.uint(channel.views.writable_words.index(offset));
+                        channel.views.writable_words.store(code, record, at, word);
+                    }
+                });
+            };
+            if options.subgroups && stage == Stage::Compute {
+                let (step, zero) = (subgroup_step(&mut code, site), code.builder.uint(0));
+                let has_step = code.test(Op::INotEqual, &[step, zero]);
+                code.selection(has_step, true, |code| report(code, step));
+            } else {
+                let one = code.builder.uint(1);
+                report(&mut code, one);
+            }
+            code.emit(Op::Return, &[]);
+            code.finish();
+        }
+    }
+}
+
+/// Adds `step` to a site's count. If that takes it from 0 or past the limit, `fill` gets the address of a record.
+fn count(
+    code: &mut FunctionWriter<'_, '_>,
+    channel: &Channel,
+    [records, site, step]: [Id; 3],
+    fill: impl FnOnce(&mut FunctionWriter<'_, '_>, Id),
+) {
+    let (Views { writable_words: words, quads, .. }, scope) = (channel.views, device_scope(code.builder));
+    let [zero, one, below_limit] = [0, 1, COUNT_LIMIT - 1].map(|value| code.builder.uint(value));
+    let (count, relaxed) = (words.element(code, records, site), zero);
+    let earlier = code.word(Op::AtomicIAdd, &[count, scope, relaxed, step]);
+    let ahead = if step == one { earlier } else { code.word(Op::SNegate, &[earlier]) };
+    let ahead = code.word(Op::BitwiseAnd, &[ahead, below_limit]);
+    let is_first = code.test(Op::ULessThan, &[ahead, step]);
+    code.selection(is_first, true, |code| {
+        let [stride, overflow] =
+            [size_of::<[Record; 2]>(), size_of::<Record>()].map(|bytes| code.builder.uint(quads.index(bytes)));
+        let (scaled, is_fresh) = (code.word(Op::IMul, &[site, stride]), code.test(Op::IEqual, &[earlier, zero]));
+        let first = code.word(Op::IAdd, &[scaled, channel.first_record]);
+        let copy = code.word(Op::Select, &[is_fresh, zero, overflow]);
+        let record = code.word(Op::IAdd, &[first, copy]);
+        // From an address of its own, a driver reaches each word by a constant offset.
+        // It goes by way of a pair, since SwiftShader cannot cast one pointer to another.
+        let (record, pair) = (quads.element(code, records, record), code.builder.words_type(2));
+        let record = code.value(Op::Bitcast, pair, &[record.0]);
+        fill(code, record);
+    });
 }

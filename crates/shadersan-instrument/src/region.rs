@@ -10,13 +10,15 @@
 //! }
 //! ```
 //!
+//! Only one check of an access is ever reported, so a region with one access needs no mask and no loop.
+//!
 //! Drivers inline every call, so a report at each site would multiply compile times. State kept until the shader
 //! ends would cost registers instead. A region ends with its block, before anything that may end the invocation, and
 //! when its mask is full. The last one of a function may go on in its caller: see `handover`.
 
 use rustc_hash::FxHashMap;
-use shadersan_spirv::Id;
 use shadersan_spirv::spirv::Op;
+use shadersan_spirv::{FunctionWriter, Id};
 
 use crate::emitter::Emitter;
 use crate::loops::do_while;
@@ -78,57 +80,98 @@ impl Emitter<'_, '_, '_> {
     }
 
     pub(crate) fn end_region(&mut self) {
-        let region = std::mem::take(&mut self.region);
-        let Some(reporter) = self.reporter else { return };
-        for checks in region.chunks(CAPACITY) {
+        for checks in std::mem::take(&mut self.region).chunks(CAPACITY) {
             let reported: Vec<_> = checks.iter().map(|check| self.unless(check.failed, check.hidden_by)).collect();
-            let Some(any) = self.any(checks.iter().filter(|check| !check.is_covered(checks)).map(|check| check.failed))
-            else {
-                continue;
-            };
-            let first = self.uint(checks[0].site);
-            let destination = self.destination();
-            if let ([check], &[reported]) = (checks, reported.as_slice()) {
-                self.code
-                    .selection(reported, true, |code| reporter.call(code, destination, first, check.facts.to_array()));
-                continue;
-            }
+            // A loop here would keep a driver from unrolling the program's loop around it.
+            let is_one_access = checks[0].hidden_by.is_none() && checks[1..].iter().all(|it| it.hidden_by.is_some());
+            let uncovered = checks.iter().filter(|check| !check.is_covered(checks));
+            let Some(any) = self.any(uncovered.map(|check| check.failed)) else { continue };
+            let (destination, reporters) = (self.destination(), &mut *self.reporters);
+            let report =
+                |code: &mut FunctionWriter<'_, '_>, site, facts| reporters.call(code, destination, site, facts);
             self.code.selection(any, true, |code| {
-                let (zero, one, uint) = (code.builder.uint(0), code.builder.uint(1), code.builder.uint_type(32));
-                let mut mask = zero;
-                for (reported, bits) in groups(reported.iter().copied()) {
-                    let bits = code.builder.uint(bits);
-                    let own = code.word(Op::Select, &[reported, bits, zero]);
-                    mask = if mask == zero { own } else { code.word(Op::BitwiseOr, &[mask, own]) };
+                if is_one_access {
+                    report_only(code, checks, &reported, report);
+                } else {
+                    report_each(code, checks, &reported, report);
                 }
-                do_while(code, uint, mask, |code, failed| {
-                    let negated = code.word(Op::SNegate, &[failed]);
-                    let lowest = code.word(Op::BitwiseAnd, &[failed, negated]);
-                    let mut tests = FxHashMap::default();
-                    let facts = std::array::from_fn(|word| {
-                        // The commonest value needs no test.
-                        let mut values = groups(checks.iter().map(|check| check.facts.to_array()[word]));
-                        values.sort_by_key(|&(_, bits)| std::cmp::Reverse(bits.count_ones()));
-                        values[1..].iter().fold(values[0].0, |chosen, &(value, bits)| {
-                            let is_this = *tests.entry(bits).or_insert_with(|| {
-                                let wanted = code.builder.uint(bits);
-                                if bits.is_power_of_two() {
-                                    return code.test(Op::IEqual, &[lowest, wanted]);
-                                }
-                                let common = code.word(Op::BitwiseAnd, &[lowest, wanted]);
-                                code.test(Op::INotEqual, &[common, zero])
-                            });
-                            code.word(Op::Select, &[is_this, value, chosen])
-                        })
-                    });
-                    let below = code.word(Op::ISub, &[lowest, one]);
-                    let position = code.word(Op::BitCount, &[below]);
-                    let site = code.word(Op::IAdd, &[first, position]);
-                    reporter.call(code, destination, site, facts);
-                    let rest = code.word(Op::BitwiseXor, &[failed, lowest]);
-                    (rest, code.test(Op::INotEqual, &[rest, zero]))
-                });
             });
         }
     }
+}
+
+/// The value of the check that is being reported. `is_among` tests whether that is one of some checks, given as bits.
+fn choose<'b, 'm>(
+    code: &mut FunctionWriter<'b, 'm>,
+    values: impl Iterator<Item = Id>,
+    is_among: &mut impl FnMut(&mut FunctionWriter<'b, 'm>, u32) -> Id,
+) -> Id {
+    // The commonest value needs no test.
+    let mut values = groups(values);
+    values.sort_by_key(|&(_, bits)| std::cmp::Reverse(bits.count_ones()));
+    values[1..].iter().fold(values[0].0, |chosen, &(value, bits)| {
+        let is_this = is_among(code, bits);
+        code.word(Op::Select, &[is_this, value, chosen])
+    })
+}
+
+fn choose_facts<'b, 'm>(
+    code: &mut FunctionWriter<'b, 'm>,
+    checks: &[Pending],
+    is_among: &mut impl FnMut(&mut FunctionWriter<'b, 'm>, u32) -> Id,
+) -> [Id; Facts::WORDS] {
+    std::array::from_fn(|word| choose(code, checks.iter().map(|check| check.facts.to_array()[word]), is_among))
+}
+
+/// Reports the one check for which `reported` holds.
+fn report_only(
+    code: &mut FunctionWriter<'_, '_>,
+    checks: &[Pending],
+    reported: &[Id],
+    report: impl FnOnce(&mut FunctionWriter<'_, '_>, Id, [Id; Facts::WORDS]),
+) {
+    let mut is_among = |code: &mut FunctionWriter<'_, '_>, bits: u32| {
+        let among = reported.iter().enumerate().filter_map(|(position, &it)| (bits >> position & 1 != 0).then_some(it));
+        among.reduce(|a, b| code.test(Op::LogicalOr, &[a, b])).unwrap_or(reported[0])
+    };
+    let sites: Vec<_> = checks.iter().map(|check| code.builder.uint(check.site)).collect();
+    let (site, facts) = (choose(code, sites.into_iter(), &mut is_among), choose_facts(code, checks, &mut is_among));
+    report(code, site, facts);
+}
+
+/// Reports each check for which `reported` holds, in a loop over a mask.
+fn report_each(
+    code: &mut FunctionWriter<'_, '_>,
+    checks: &[Pending],
+    reported: &[Id],
+    report: impl FnOnce(&mut FunctionWriter<'_, '_>, Id, [Id; Facts::WORDS]),
+) {
+    let [zero, one, first] = [0, 1, checks[0].site].map(|value| code.builder.uint(value));
+    let (uint, mut mask) = (code.builder.uint_type(32), zero);
+    for (reported, bits) in groups(reported.iter().copied()) {
+        let bits = code.builder.uint(bits);
+        let own = code.word(Op::Select, &[reported, bits, zero]);
+        mask = if mask == zero { own } else { code.word(Op::BitwiseOr, &[mask, own]) };
+    }
+    do_while(code, uint, mask, |code, failed| {
+        let negated = code.word(Op::SNegate, &[failed]);
+        let lowest = code.word(Op::BitwiseAnd, &[failed, negated]);
+        let mut tests = FxHashMap::default();
+        let facts = choose_facts(code, checks, &mut |code, bits| {
+            *tests.entry(bits).or_insert_with(|| {
+                let wanted = code.builder.uint(bits);
+                if bits.is_power_of_two() {
+                    return code.test(Op::IEqual, &[lowest, wanted]);
+                }
+                let common = code.word(Op::BitwiseAnd, &[lowest, wanted]);
+                code.test(Op::INotEqual, &[common, zero])
+            })
+        });
+        let below = code.word(Op::ISub, &[lowest, one]);
+        let position = code.word(Op::BitCount, &[below]);
+        let site = code.word(Op::IAdd, &[first, position]);
+        report(code, site, facts);
+        let rest = code.word(Op::BitwiseXor, &[failed, lowest]);
+        (rest, code.test(Op::INotEqual, &[rest, zero]))
+    });
 }

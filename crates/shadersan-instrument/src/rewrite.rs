@@ -9,13 +9,13 @@ use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Module, Section};
 
 use crate::body::may_exit;
-use crate::checks::{Carried, Finder, Shadow, force_exits, has_details};
+use crate::checks::{Carried, Finder, Shadow, force_exits};
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
 use crate::handover::{Handovers, callees_first, only_return};
 use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
-use crate::record::Reporter;
+use crate::record::Reporters;
 use crate::{Error, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
 
 /// A checked module.
@@ -79,7 +79,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         }
         channels.push((entry.index, channel));
     }
-    let (uint, quads) = (builder.uint_type(32), views.writable_quads.index(record_offset(collected.sites.len(), 0)));
+    let (uint, quads) = (builder.uint_type(32), views.quads.index(record_offset(collected.sites.len(), 0)));
     builder.add(Section::Globals, Op::Constant, [uint.0, first_record.0, quads]);
     if options.analysis.entry_point.is_some() {
         remove_other_entry_points(&mut builder, entries[0].index);
@@ -193,11 +193,8 @@ fn rewrite_entry<'m>(
 
     let mut interface = Interface::new(entry_point.interface.clone());
     let has_checks = functions.iter().any(|function| has_code(function, options));
-    let checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
-    let has_details = checks.filter(|check| is_emitted(check, options)).flat_map(|check| &check.test).any(has_details);
     let constants = Constants::new(module, &options.analysis.specialization);
-    let reporter =
-        has_checks.then(|| Reporter::new(builder, channel, entry.stage, has_details, options, &mut interface));
+    let mut reporters = Reporters::default();
     let finder = Finder::new(builder, channel, (&functions, &constants, options), &mut interface);
     collected.uses_addresses |= finder.is_some();
     let mut checks = functions.iter().flat_map(|function| &function.accesses).flat_map(|access| &access.checks);
@@ -225,7 +222,7 @@ fn rewrite_entry<'m>(
             options,
             plan,
             channel,
-            reporter: reporter.as_ref(),
+            reporters: &mut reporters,
             finder: finder.as_ref(),
             shadow: shadow.as_ref(),
             collected,
@@ -241,6 +238,7 @@ fn rewrite_entry<'m>(
         let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers, &functions);
         handovers.insert(plan.id, unreported);
     }
+    reporters.write(builder, channel, (entry.stage, options), &mut interface);
 
     if has_checks && entry.stage == Stage::Fragment && options.early_fragment_tests {
         early_tests::keep(builder, plan, entry.index);

@@ -1,7 +1,7 @@
 //! The site table: what a host needs to run a checked module and to read its records.
 
 use serde::{Deserialize, Serialize};
-use shadersan_abi::{NO_ELEMENT, Record, shadow, state};
+use shadersan_abi::{MAX_EXTENT, NO_ELEMENT, Record, shadow, state};
 
 use crate::{Breach, Format, Kind, Place, Slot, Stage, Tally};
 
@@ -134,6 +134,8 @@ pub enum Witness {
         /// Whether one more gives the layer.
         layered: bool,
     },
+    /// A 2D texel's first coordinate, and the view's `extent`. The second is in `index_high`.
+    Pixel,
     /// An element of a descriptor array, or all ones if there is no array, and its state word.
     State {
         /// The bits that the access needs.
@@ -282,6 +284,20 @@ pub struct Fault {
     pub count: Option<u64>,
 }
 
+impl Fault {
+    /// Adds each coordinate with its size.
+    fn at_texel(self, axes: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let failed = axes.clone().find(|(at, size)| at >= size);
+        Self {
+            index: failed.map(|(at, _)| at.cast_signed().into()),
+            bound: failed.map(|(_, size)| size),
+            coordinate: Some(axes.clone().map(|(at, _)| at.cast_signed()).collect()),
+            extent: Some(axes.map(|(_, size)| size).collect()),
+            ..self
+        }
+    }
+}
+
 impl Site {
     /// The kind of the fault in a record. Only a host that remembers ended buffers can tell `address-stale`.
     pub fn kind_of(&self, record: &Record) -> Kind {
@@ -336,15 +352,11 @@ impl Site {
                 let [height, z, depth, level] = record.details;
                 let all = [(record.index, record.bound), (record.index_high, height), (z, depth)];
                 let used = all.into_iter().take(usize::from(axes) + usize::from(layered));
-                let failed = used.clone().find(|(at, size)| at >= size);
-                Fault {
-                    index: failed.map(|(at, _)| at.cast_signed().into()),
-                    bound: failed.map(|(_, size)| size),
-                    coordinate: Some(used.clone().map(|(at, _)| at.cast_signed()).collect()),
-                    extent: Some(used.map(|(_, size)| size).collect()),
-                    level: Some(level).filter(|&level| level > 0),
-                    ..fault
-                }
+                Fault { level: Some(level).filter(|&level| level > 0), ..fault.at_texel(used) }
+            }
+            Witness::Pixel => {
+                let sizes = [record.bound & MAX_EXTENT, record.bound >> u16::BITS];
+                fault.at_texel([record.index, record.index_high].into_iter().zip(sizes))
             }
             Witness::State { needed } => {
                 let index = Some(record.index).filter(|&it| it != NO_ELEMENT).map(|it| it.cast_signed().into());

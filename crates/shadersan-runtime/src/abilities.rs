@@ -21,6 +21,8 @@ pub(crate) struct Abilities {
     pub program_robustness: Robustness,
     pub images: ImageRobustness,
     pub null_descriptors: bool,
+    /// Whether the extent of any 2D image fits in a word of a table.
+    pub small_extents: bool,
     /// Whether a fragment shader may read the depth that earlier fragments of its draw wrote.
     pub ordered_attachments: bool,
     /// Whether device addresses are a core feature and no extension.

@@ -13,6 +13,7 @@ use shadersan_abi::shadow::SCRATCH_BYTES;
 use crate::abilities::Abilities;
 use crate::addresses::Addresses;
 use crate::dispatch::Instance;
+use crate::hooks::Swapchains;
 use crate::memory::{Block, Flow, Memory};
 use crate::newer::{CmdPushData, Destroy};
 use crate::opaque::Opaque;
@@ -46,6 +47,7 @@ pub(crate) struct Checker {
     pub submissions: Submissions,
 
     pub resources: Resources,
+    pub swapchains: Swapchains,
     pub addresses: Addresses,
     pub opaque: Opaque,
     pub module_names: Registry<String>,
@@ -114,6 +116,7 @@ impl Checker {
             sparing_layouts: Registry::default(),
             submissions: Submissions::default(),
             resources: Resources::default(),
+            swapchains: Swapchains::default(),
             addresses: Addresses::default(),
             opaque: Opaque::new(ash::ext::descriptor_buffer::DeviceFn::load(load_pointer)),
             module_names: Registry::default(),

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr;
 
 use ash::vk::{self, TaggedStructure};
-use shadersan_abi::ADDRESS_BYTES;
+use shadersan_abi::{ADDRESS_BYTES, MAX_EXTENT};
 use shadersan_analysis::Limits;
 use shadersan_instrument::{ImageRobustness, Robustness};
 
@@ -166,6 +166,7 @@ impl<'a> Request<'a> {
             program_robustness: request.program_robustness(),
             images: request.image_robustness(),
             null_descriptors: request.any(|it: &vk::PhysicalDeviceRobustness2FeaturesEXT| it.null_descriptor),
+            small_extents: properties.limits.max_image_dimension2_d <= MAX_EXTENT,
             ordered_attachments: request.any(|it: &vk::PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT| {
                 it.rasterization_order_depth_attachment_access | it.rasterization_order_stencil_attachment_access
             }),

@@ -20,6 +20,7 @@ mod checker;
 mod dispatch;
 pub mod door;
 mod exit;
+mod extent;
 mod features;
 mod form;
 mod generated;

@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
-use shadersan_abi::state;
+use shadersan_abi::{NO_RANGE, state};
 use slab::Slab;
 
+use crate::extent::ImageSize;
 use crate::registry::{Lent, Registry};
 use crate::tables::DescriptorSet;
 
@@ -28,6 +29,10 @@ pub(crate) struct Traits {
     pub state: u32,
     /// A buffer's bytes.
     pub size: u64,
+    /// An image's texels.
+    pub image: Option<ImageSize>,
+    /// What a table gives as a view's range.
+    pub extent: u32,
     /// Whether it is a buffer with a device address.
     pub has_address: bool,
     /// Whether it is a buffer that commands or shaders may write.
@@ -36,7 +41,14 @@ pub(crate) struct Traits {
 
 impl Default for Traits {
     fn default() -> Self {
-        Self { state: state::ANY, size: 0, has_address: false, is_written_by_device: false }
+        Self {
+            state: state::ANY,
+            size: 0,
+            image: None,
+            extent: NO_RANGE,
+            has_address: false,
+            is_written_by_device: false,
+        }
     }
 }
 

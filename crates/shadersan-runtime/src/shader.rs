@@ -189,6 +189,7 @@ impl Attempt {
             },
             null_descriptors: setting.abilities.null_descriptors,
             early_fragment_tests: is_early == Some(true),
+            extents_in_tables: setting.abilities.small_extents,
             robust_vertex_inputs: robustness(source.robustness.map(|own| own.vertex_inputs)).is_asked_for(),
             lacks_ballots: !setting.abilities.ballots.contains(source.stage),
             shared_bytes: Some(setting.abilities.shared_bytes),

@@ -43,7 +43,17 @@ impl<'b, 'm> FunctionWriter<'b, 'm> {
 
     /// Starts a new function that returns nothing, and its first block. Also gives its parameters.
     pub fn create<const N: usize>(builder: &'b mut Builder<'m>, parameter_types: [Id; N]) -> (Self, [Id; N]) {
-        let (id, void) = (builder.fresh_id(), builder.void_type());
+        let id = builder.fresh_id();
+        Self::create_as(builder, id, parameter_types)
+    }
+
+    /// Like [`create`](Self::create), under an id that calls may have named already.
+    pub fn create_as<const N: usize>(
+        builder: &'b mut Builder<'m>,
+        id: Id,
+        parameter_types: [Id; N],
+    ) -> (Self, [Id; N]) {
+        let void = builder.void_type();
         let signature = builder.function_type(void, &parameter_types);
         let mut writer = Self::empty(builder, id);
         writer.emit(Op::Function, &[void.0, id.0, 0, signature.0]);

@@ -159,44 +159,20 @@ fn the_programs_chain_of_features_is_not_written_to() {
 #[test]
 #[cfg(unix)]
 fn a_program_that_only_presents() {
-    use shadersan_tests::ash::{self, khr};
+    use shadersan_tests::{Swapchain, ash};
     let report = Run::new().report(|| unsafe {
-        let needs =
-            Needs::vulkan(2).instance_extension(khr::surface::NAME).instance_extension(ext::headless_surface::NAME);
-        let gpu = needs.extension(khr::swapchain::NAME).gpu();
-        let headless = ext::headless_surface::Instance::new(&gpu.entry, &gpu.instance);
-        let surface = headless.create_headless_surface(&Default::default(), None).unwrap();
-        let surfaces = khr::surface::Instance::new(&gpu.entry, &gpu.instance);
-        let abilities = surfaces.get_physical_device_surface_capabilities(gpu.physical, surface).unwrap();
-        let format = surfaces.get_physical_device_surface_formats(gpu.physical, surface).unwrap()[0];
-        let info = vk::SwapchainCreateInfoKHR::default()
-            .surface(surface)
-            .min_image_count(abilities.min_image_count)
-            .image_format(format.format)
-            .image_color_space(format.color_space)
-            .image_extent(vk::Extent2D { width: 4, height: 4 })
-            .image_array_layers(1)
-            .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT)
-            .pre_transform(abilities.current_transform)
-            .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
-            .present_mode(vk::PresentModeKHR::FIFO);
-        let swapchains = khr::swapchain::Device::new(&gpu.instance, &gpu);
-        let swapchain = swapchains.create_swapchain(&info, None).unwrap();
-        let images = swapchains.get_swapchain_images(swapchain).unwrap();
-
+        let gpu = Swapchain::needs(Needs::vulkan(2)).gpu();
+        let swapchain = Swapchain::new(&gpu, [4, 4], vk::ImageUsageFlags::COLOR_ATTACHMENT);
         let (poke, mut frames) = (Poke::new(&gpu), Vec::new());
-        for _ in 0..3 * images.len() {
+        for _ in 0..3 * swapchain.images.len() {
             let [acquired, drawn] = [0; 2].map(|_| {
                 gpu.own(gpu.create_semaphore(&Default::default(), None).unwrap(), ash::Device::destroy_semaphore)
             });
-            let (index, _) = swapchains.acquire_next_image(swapchain, u64::MAX, *acquired, vk::Fence::null()).unwrap();
+            let image = swapchain.acquire(*acquired, vk::Fence::null());
             let all = vk::PipelineStageFlags::ALL_COMMANDS;
             let commands = gpu.record(|commands| {
                 poke.record(commands, &[3, 4]);
-                let barrier = vk::ImageMemoryBarrier::default().image(images[index as usize]);
-                let barrier = barrier.subresource_range(shadersan_tests::Shape::flat(4, 4).whole());
-                let barriers = [barrier.new_layout(vk::ImageLayout::PRESENT_SRC_KHR)];
-                gpu.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[], &barriers);
+                swapchain.transition(commands, image, vk::ImageLayout::PRESENT_SRC_KHR);
             });
             let (before, after, stages, buffers) = ([*acquired], [*drawn], [all], [commands.handle]);
             let submit = vk::SubmitInfo::default().wait_semaphores(&before).wait_dst_stage_mask(&stages);
@@ -206,8 +182,7 @@ fn a_program_that_only_presents() {
                 Default::default(),
             )
             .unwrap();
-            let present = vk::PresentInfoKHR::default().wait_semaphores(&after);
-            swapchains.queue_present(*gpu.queue(), &present.swapchains(&[swapchain]).image_indices(&[index])).unwrap();
+            swapchain.present(image, *drawn);
             frames.push((commands, acquired, drawn));
         }
         crate::fixtures::signal(std::process::id().cast_signed(), libc::SIGKILL);

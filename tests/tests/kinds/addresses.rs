@@ -68,6 +68,30 @@ fn every_shape_of_access() {
 }
 
 #[test]
+fn a_sum_that_leaves_the_buffer_of_its_base_is_judged_where_it_lands() {
+    let text = "#extension GL_EXT_buffer_reference : require
+        #extension GL_ARB_gpu_shader_int64 : require
+        layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
+        layout(push_constant) uniform Push { Words base; uint64_t distance; uint last; };
+        layout(binding = 0) buffer Seen { uint seen[2]; };
+        void main() {
+            for (uint i = 0; i < 2; i++) {
+                Words words = Words(uint64_t(base) + i * distance);
+                seen[i] = words.at[last]; // error address-bounds count=1 buffer=Short
+            }
+        }";
+    check(|| {
+        let gpu = gpu();
+        let (long, short) = (gpu.addressed_buffer(&[1_u32, 2, 3]), gpu.addressed_buffer(&[4_u32, 5]));
+        name(&gpu, *short.handle, c"Short");
+        let (seen, distance) = (gpu.buffer(&[9_u32; 2]), short.address().wrapping_sub(long.address()));
+        let push = [&words(long.address())[..], &words(distance), &[pick(2, 1)]].concat();
+        gpu.compute_program(&Shader::inline("sum.comp", text), &[seen.storage()]).dispatch(&push, [1; 3]);
+        assert_eq!(seen.read::<u32>(), pick([3, 0], [2, 5]));
+    });
+}
+
+#[test]
 fn values_that_can_only_be_loaded_and_stored() {
     let text = "#extension GL_EXT_buffer_reference : require
         #extension GL_EXT_shader_16bit_storage : require

@@ -1,6 +1,6 @@
 //! `image-bounds`.
 
-use shadersan_tests::{Binding, Gpu, Image, Needs, Shader, Shape, check, pick, vk};
+use shadersan_tests::{Binding, Gpu, Image, Needs, Shader, Shape, Swapchain, check, pick, vk};
 
 use crate::over;
 
@@ -62,6 +62,49 @@ fn storage_images_cubes_and_texel_buffers() {
         assert_eq!(plane.read::<u32>(0), [7, 7, pick(7, 1), 7, 7, 7]);
         assert_eq!(cubes.read::<u32>(0).iter().sum::<u32>(), 48 * 7 + pick(0, 1));
     });
+}
+
+const STORE: &str = "
+    layout(binding = 0) writeonly uniform FORMAT image;
+    layout(push_constant) uniform Push { ivec2 at; };
+    void main() { imageStore(image, at, TEXEL(1)); } // warning image-bounds count=2";
+
+/// Stores to the last texel of a view, or else one past it along each axis.
+fn store_to_corner(gpu: &Gpu, view: vk::ImageView, prefix: &str, [width, height]: [u32; 2]) {
+    let shader = Shader::inline("corner.comp", &STORE.replace("FORMAT", &format!("{prefix}image2D")));
+    let binding = Binding::image(vk::DescriptorType::STORAGE_IMAGE, view, vk::Sampler::null());
+    let program = gpu.compute_program(&shader.define(&format!("TEXEL={prefix}vec4")), &[binding]);
+    program.dispatch(&[width - pick(0, 1), height - 1], [1; 3]);
+    program.dispatch(&[width - 1, height - pick(0, 1)], [1; 3]);
+}
+
+fn unformatted() -> Needs {
+    Needs::vulkan(2).core(|it| it.shader_storage_image_write_without_format(true))
+}
+
+#[test]
+fn a_view_has_the_extent_of_its_first_level() {
+    let report = check(|| {
+        let gpu = unformatted().gpu();
+        let image = gpu.image(Shape { mips: 3, ..Shape::flat(21, 10) });
+        let view = image.part(vk::ImageViewType::TYPE_2D, image.shape.whole().base_mip_level(2).level_count(1));
+        store_to_corner(&gpu, *view, "u", [5, 2]);
+    });
+    let Some(report) = report else { return };
+    assert_eq!(report.finding("count=2")["message"], "store to `image` at (5, 1), but the view has 5 x 2 texels");
+}
+
+#[test]
+fn a_swapchain_gives_its_images_their_extent() {
+    let report = check(|| {
+        let gpu = Swapchain::needs(unformatted()).gpu();
+        let (swapchain, fence) = (Swapchain::new(&gpu, [6, 3], vk::ImageUsageFlags::STORAGE), gpu.fence());
+        let image = swapchain.acquire(vk::Semaphore::null(), *fence);
+        gpu.wait(*fence);
+        gpu.execute(|commands| swapchain.transition(commands, image, vk::ImageLayout::GENERAL));
+        store_to_corner(&gpu, *swapchain.view(image), "", [6, 3]);
+    });
+    report.inspect(|report| _ = report.finding("index=6 bound=6"));
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn main() -> Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crates/shadersan-runtime/src/generated");
     std::fs::write(folder.join("structures.rs"), registry.structures(&notice)?)?;
     std::fs::write(folder.join("actions.rs"), registry.actions(&notice)?)?;
+    std::fs::write(folder.join("formats.rs"), registry.formats(&notice)?)?;
     Ok(())
 }
 
@@ -89,7 +90,7 @@ impl<'a> Registry<'a> {
         }
     }
 
-    fn structure_type(&self, name: &str) -> Option<u32> {
+    fn enumerant(&self, name: &str) -> Option<u32> {
         let defines = |it: &Element<'_>| it.attribute("value").or(it.attribute("offset")).is_some();
         let entry = self.root.descendants().filter(|it| it.attribute("name") == Some(name)).find(defines)?;
         if let Some(value) = entry.attribute("value") {
@@ -107,7 +108,7 @@ impl<'a> Registry<'a> {
         let mut rows = BTreeMap::new();
         for (name, &ty) in &self.types {
             if ty.attribute("structextends").unwrap_or_default().split(',').any(|it| COPIED_CHAINS.contains(&it))
-                && let Some(tag) = children(ty, "member").find_map(|it| self.structure_type(it.attribute("values")?))
+                && let Some(tag) = children(ty, "member").find_map(|it| self.enumerant(it.attribute("values")?))
             {
                 rows.insert(tag, (self.type_layout(name)?.0, name));
             }
@@ -117,6 +118,29 @@ impl<'a> Registry<'a> {
         out += "pub(crate) static SIZES: &[(i32, usize)] = &[\n";
         for (tag, (size, name)) in rows {
             writeln!(out, "    ({tag}, {size}), // {name}")?;
+        }
+        Ok(out + "];\n")
+    }
+
+    fn formats(&self, notice: &str) -> Result<String> {
+        let mut rows = BTreeMap::new();
+        for format in children(self.root, "formats").flat_map(|all| children(all, "format")) {
+            let block = format.attribute("compressed").and(format.attribute("blockExtent"));
+            let block = block.and_then(|extent| Some(extent.rsplit_once(',')?.0.replace(',', ", ")));
+            let chroma = children(format, "plane").nth(1).and_then(|plane| {
+                Some(format!("{}, {}", plane.attribute("widthDivisor")?, plane.attribute("heightDivisor")?))
+            });
+            let name = format.attribute("name").unwrap_or_default();
+            if let Some((value, divisors)) = self.enumerant(name).zip(block.or(chroma)) {
+                rows.insert(value, (divisors, name));
+            }
+        }
+        let mut out = format!("//! The formats of which a view may have fewer texels than its image.\n{notice}\n");
+        out +=
+            "/// Each `VkFormat` in order, with the texels across and down in a compressed block or a chroma sample.\n";
+        out += "#[rustfmt::skip]\npub(crate) static DIVISORS: &[(i32, [u32; 2])] = &[\n";
+        for (value, (divisors, name)) in rows {
+            writeln!(out, "    ({value}, [{divisors}]), // {name}")?;
         }
         Ok(out + "];\n")
     }

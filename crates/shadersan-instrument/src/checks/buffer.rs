@@ -45,15 +45,17 @@ impl Emitter<'_, '_, '_> {
         element: Option<Index>,
         source: RangeSource,
     ) -> Extent {
-        let limit = match element {
-            _ if source == RangeSource::Alias => return Extent { limit: self.alias_range(target), of_null: Some(0) },
-            Some(element) => {
-                let element = self.low_word(element);
-                self.element_range(slot, element)
-            }
-            None => self.binding_field(slot, offset_of!(Binding, range)),
-        };
-        Extent { limit, of_null: Some(NO_RANGE) }
+        if source == RangeSource::Alias {
+            return Extent { limit: self.alias_range(target), of_null: Some(0) };
+        }
+        Extent { limit: self.listed_range(slot, element), of_null: Some(NO_RANGE) }
+    }
+
+    /// The range that the table gives for a descriptor.
+    pub(super) fn listed_range(&mut self, slot: Slot, element: Option<Index>) -> Id {
+        let Some(element) = element else { return self.binding_field(slot, offset_of!(Binding, range)) };
+        let element = self.low_word(element);
+        self.element_range(slot, element)
     }
 
     pub(super) fn test_range(&mut self, target: Target<'_>, test: &RangeTest) -> Outcome {

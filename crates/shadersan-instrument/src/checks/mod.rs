@@ -19,7 +19,7 @@ mod state;
 mod tensor;
 mod uniform;
 
-use shadersan_analysis::{ImagePart, Index, Test};
+use shadersan_analysis::{Index, Test};
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Id, Module, Type};
 
@@ -100,11 +100,6 @@ impl<'a> Target<'a> {
     fn descriptor(self, module: &Module) -> &'a [Index] {
         &self.indices[..module.descriptor_arrays(self.root).min(self.indices.len())]
     }
-}
-
-/// Whether a test's witness needs [`Facts::details`].
-pub(crate) fn has_details(test: &Test) -> bool {
-    matches!(test, Test::Image(_, ImagePart::Texel))
 }
 
 /// An index, as an unsigned integer of 32 or 64 bits. Negative ones compare as too large.

@@ -1,4 +1,5 @@
 //! Tables from `vk.xml`.
 
 pub(crate) mod actions;
+pub(crate) mod formats;
 pub(crate) mod structures;

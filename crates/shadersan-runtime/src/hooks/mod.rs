@@ -22,6 +22,7 @@ mod resource;
 mod shader_object;
 pub(crate) mod spare;
 mod stages;
+mod swapchain;
 mod vertices;
 
 use std::ffi::c_void;
@@ -29,6 +30,7 @@ use std::ffi::c_void;
 use ash::vk;
 
 pub(crate) use self::boundary::{Failure, contained, trampolines};
+pub(crate) use self::swapchain::Swapchains;
 use crate::newer::{self, Object};
 
 pub(crate) struct Hook {
@@ -109,6 +111,15 @@ hooks! {
         (device: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> vk::Result;
     bind_images ["vkBindImageMemory2KHR", "vkBindImageMemory2"]
         (device: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> vk::Result;
+    create_swapchain ["vkCreateSwapchainKHR"]
+        (device: vk::Device, info: *const vk::SwapchainCreateInfoKHR, callbacks: Callbacks, out: *mut vk::SwapchainKHR)
+        -> vk::Result;
+    create_shared_swapchains ["vkCreateSharedSwapchainsKHR"]
+        (device: vk::Device, count: u32, infos: *const vk::SwapchainCreateInfoKHR, callbacks: Callbacks,
+            out: *mut vk::SwapchainKHR) -> vk::Result;
+    get_swapchain_images ["vkGetSwapchainImagesKHR"]
+        (device: vk::Device, swapchain: vk::SwapchainKHR, count: *mut u32, out: *mut vk::Image) -> vk::Result;
+    destroy_swapchain ["vkDestroySwapchainKHR"] (device: vk::Device, swapchain: vk::SwapchainKHR, callbacks: Callbacks);
 
     map_memory ["vkMapMemory"]
         (device: vk::Device, memory: vk::DeviceMemory, offset: u64, size: u64, flags: vk::MemoryMapFlags,

@@ -8,7 +8,11 @@ use shadersan_abi::state;
 use super::Callbacks;
 use crate::chain::{array, find};
 use crate::checker::Checker;
+use crate::extent::ImageSize;
+use crate::report::{Finding, Found};
 use crate::resource::{Resource, Traits};
+
+const UNSEEN_IMAGE: &str = "an image was made where shadersan did not see it, so its extent is not checked";
 
 pub(super) type Create<T, H> = unsafe extern "system" fn(vk::Device, *const T, Callbacks<'_>, *mut H) -> vk::Result;
 type Bind<H> = unsafe extern "system" fn(vk::Device, H, vk::DeviceMemory, u64) -> vk::Result;
@@ -112,8 +116,8 @@ impl Checker {
         // SAFETY: the program's arguments.
         unsafe {
             let is_single = (*info).samples == vk::SampleCountFlags::TYPE_1;
-            let traits =
-                restricted(Traits::default(), 3, if is_single { state::ONE_SAMPLE } else { state::MULTISAMPLED });
+            let traits = Traits { image: Some(ImageSize::of_image(&*info)), ..Traits::default() };
+            let traits = restricted(traits, 3, if is_single { state::ONE_SAMPLE } else { state::MULTISAMPLED });
             self.add((next(device, info, callbacks, out), out), traits, None)
         }
     }
@@ -129,8 +133,12 @@ impl Checker {
         // SAFETY: the program's arguments.
         unsafe {
             let (info, image) = (&*info, self.resources.get((*info).image));
+            let mut traits = image.as_ref().map(|image| image.traits).unwrap_or_default();
+            match traits.image.or_else(|| self.swapchains.size_of(info.image)) {
+                Some(size) => traits.extent = size.of_view(info),
+                None => self.report(|found| *found = Found::of(Finding::notice(UNSEEN_IMAGE.to_owned()))),
+            }
             // The view types are in Vulkan's order.
-            let traits = image.as_ref().map(|image| image.traits).unwrap_or_default();
             let traits = restricted(traits, 1, state::VIEW_1D << (info.view_type.as_raw() & 7));
             let traits = restricted(traits, 2, texels(info.format, info.subresource_range.aspect_mask));
             self.add((next(device, info, callbacks, out), out), traits, image)

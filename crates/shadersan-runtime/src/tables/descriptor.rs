@@ -15,7 +15,7 @@ pub(crate) struct Target<R = Arc<Resource>> {
     pub resources: [Option<R>; 2],
     /// Its state word, as long as those live.
     pub state: u32,
-    /// The bytes that a buffer descriptor covers.
+    /// The bytes that a buffer descriptor covers. An image view has its extent as its range.
     pub offset: u64,
     pub range: u32,
 }
@@ -71,7 +71,7 @@ impl<R: Deref<Target = Arc<Resource>>> Target<R> {
             Type::ACCELERATION_STRUCTURE_KHR => state::ACCELERATION_STRUCTURE,
             _ => state::ANY,
         };
-        let state = resource.as_ref().map_or(state::ANY, |it| it.traits.state) & (kinds | !state::GROUPS[0]);
-        Self { resources: [resource, None], state, ..Self::default() }
+        let (state, range) = resource.as_ref().map_or((state::ANY, NO_RANGE), |it| (it.traits.state, it.traits.extent));
+        Self { resources: [resource, None], state: state & (kinds | !state::GROUPS[0]), offset: 0, range }
     }
 }

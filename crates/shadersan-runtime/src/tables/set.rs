@@ -110,12 +110,9 @@ impl DescriptorSet {
             }
         }
         (descriptor.state, descriptor.offset, descriptor.range) = (state, offset, range);
-        // No shader asks anything but a buffer for its range.
-        if state & (state::UNIFORM_BUFFER | state::STORAGE_BUFFER) != 0 {
-            contents.set_word(first_word(&self.layout, position) + element, range);
-            if element == 0 {
-                contents.set_field(position, offset_of!(Binding, range), range);
-            }
+        contents.set_word(first_word(&self.layout, position) + element, range);
+        if element == 0 {
+            contents.set_field(position, offset_of!(Binding, range), range);
         }
         self.publish_state(contents, position, element);
     }

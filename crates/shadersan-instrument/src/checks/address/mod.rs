@@ -11,21 +11,24 @@
 //!
 //! The window is the buffer that was last found for pointers from the same place. Whatever it does not settle is
 //! judged exactly, so a structure may hang over its buffer's end. A root that is read from the push constants is
-//! looked up once, when the shader starts, and its accesses have no branch at all.
+//! looked up once, when the shader starts, and its accesses have no branch at all. One that is computed from such an
+//! address starts with that buffer as its window.
 
 mod cast;
 mod lookup;
+mod source;
 
 use std::mem::offset_of;
 
 use rustc_hash::FxHashMap;
 use shadersan_abi::address::{Map, PAGE_BYTES};
 use shadersan_analysis::{Access, AddressTest, FunctionPlan, Index, Size, Test, derived_from};
-use shadersan_spirv::spirv::{Op, StorageClass};
-use shadersan_spirv::{Builder, Constants, FunctionWriter, Id, Inst, Module, Type};
+use shadersan_spirv::spirv::Op;
+use shadersan_spirv::{Builder, Constants, FunctionWriter, Id, Inst};
 use smallvec::SmallVec;
 
 use self::lookup::{Address, words};
+use self::source::{PushedPlace, Source, Sources, load_of, pushed_place};
 use super::span::Wide;
 use super::{Harm, Outcome, Target};
 use crate::context::Channel;
@@ -39,9 +42,6 @@ const MAX_WINDOWS: usize = 6;
 /// Each root that is looked up at the start takes four, though uniform ones.
 const MAX_PUSHED: usize = 24;
 
-/// The variable and the constant indices from which a root is read.
-type PushedPlace = SmallVec<[Id; 4]>;
-
 /// What the functions of one entry point share to judge addresses.
 pub(crate) struct Finder {
     find: Id,
@@ -50,8 +50,10 @@ pub(crate) struct Finder {
     result: Id,
     /// For each root in the push constants: one instruction that reads it, and the variable that holds its span.
     pushed: Vec<(PushedPlace, Id, Id)>,
-    /// The variable of the window, by where a root comes from.
+    /// For each other root, the variable of its window.
     windows: FxHashMap<Id, Id>,
+    /// The windows that start at an address in the push constants, each after one instruction that reads it.
+    primed: Vec<(Id, Id)>,
     /// By the type of a root, the last byte that any access at a constant offset needs.
     reaches: FxHashMap<Option<Id>, u32>,
 }
@@ -61,32 +63,6 @@ fn address_test<'a>(access: &'a Access, options: &Options) -> Option<&'a Address
         Some(Test::Address(test)) => Some(&**test),
         _ => None,
     })
-}
-
-/// The load behind a root, through any conversions.
-fn load_of(module: &Module, root: Id) -> Option<Inst<'_>> {
-    let mut inst = module.definition(root)?;
-    while matches!(inst.op()?, Op::Bitcast | Op::ConvertUToPtr | Op::ConvertPtrToU | Op::CopyObject) {
-        inst = module.operand(inst, 3)?;
-    }
-    inst.is(Op::Load).then_some(inst)
-}
-
-fn pushed_place(module: &Module, constants: &Constants<'_>, root: Id) -> Option<PushedPlace> {
-    let chain = module.operand(load_of(module, root)?, 3)?;
-    let is_pushed = matches!(module.value_type(chain.id(2)), Type::Pointer { class: StorageClass::PushConstant, .. });
-    let is_fixed = (chain.is(Op::AccessChain) || chain.is(Op::InBoundsAccessChain))
-        && module.definition(chain.id(3))?.is(Op::Variable)
-        && chain.ids_from(4).iter().all(|&index| constants.get(index).is_some());
-    (is_pushed && is_fixed).then(|| chain.ids_from(3).into())
-}
-
-/// What roots that likely lie in one buffer have in common: the variable that they are read from, or else their type.
-fn source(module: &Module, root: Id) -> Id {
-    let variable = load_of(module, root)
-        .map(|load| load.id(3))
-        .filter(|&it| module.definition(it).is_some_and(|it| it.is(Op::Variable)));
-    variable.or(module.type_of(root)).unwrap_or(root)
 }
 
 impl Finder {
@@ -104,10 +80,11 @@ impl Finder {
             .peekable();
         tests.peek()?;
         let (root, result) = (interface.private(builder, 2), interface.private(builder, 4));
-        let (pushed, windows, reaches) = Default::default();
-        let mut finder =
-            Self { find: lookup::write(builder, channel, root, result), root, result, pushed, windows, reaches };
-        let mut variables = Vec::new();
+        let (find, (pushed, windows, primed, reaches)) =
+            (lookup::write(builder, channel, root, result), Default::default());
+        let mut finder = Self { find, root, result, pushed, windows, primed, reaches };
+        let sources = Sources::new(module, constants, functions);
+        let (mut variables, mut by_source) = (Vec::new(), FxHashMap::<Source, Id>::default());
         for (root, test) in tests {
             if let (true, Some(offset), Some(Size::Known(size))) = (test.is_constant, test.offset, test.size) {
                 let reach = finder.reaches.entry(module.type_of(root)).or_default();
@@ -118,10 +95,17 @@ impl Finder {
                 Some(place) if finder.pushed.len() < MAX_PUSHED => {
                     finder.pushed.push((place, root, interface.private(builder, 4)))
                 }
-                _ if finder.windows.contains_key(&source(module, root)) => {}
+                _ if finder.windows.contains_key(&root) => {}
                 _ => {
-                    variables.extend((variables.len() < MAX_WINDOWS).then(|| interface.private(builder, 3)));
-                    finder.windows.insert(source(module, root), variables[finder.windows.len() % MAX_WINDOWS]);
+                    let ((source, pushed), number) = (sources.of(root), by_source.len());
+                    let window = *by_source.entry(source).or_insert_with(|| {
+                        if number < MAX_WINDOWS {
+                            variables.push(interface.private(builder, 3));
+                            finder.primed.extend(pushed.map(|load| (load, variables[number])));
+                        }
+                        variables[number % MAX_WINDOWS]
+                    });
+                    finder.windows.insert(root, window);
                 }
             }
         }
@@ -140,17 +124,21 @@ impl Finder {
         let was_in_prologue = code.write_prologue(true);
         let root = lookup::map_field(code, channel, offset_of!(Map, root));
         code.emit(Op::Store, &[self.root.0, root.0]);
-        for (load, variable) in
-            self.pushed.iter().filter_map(|&(_, root, variable)| Some((load_of(module, root)?, variable)))
-        {
+        let spans = self.pushed.iter().map(|&(_, root, variable)| (root, variable, false));
+        for (root, variable, is_window) in spans.chain(self.primed.iter().map(|&(root, window)| (root, window, true))) {
+            let Some(load) = load_of(module, root) else { continue };
             let pointer = crate::guard::derive(code, load, 3, &[]);
             let mut root = code.repeat(load, &[(3, pointer)]);
             if load.id(1) != pair {
                 root = cast::to_words(code, root, load.id(1));
             }
             let root = words(code, root);
-            let span = self.span(code, root);
-            code.emit(Op::Store, &[variable.0, span.0]);
+            let mut found = self.span(code, root);
+            if is_window {
+                let span = words(code, found);
+                found = lookup::window(code, span, root);
+            }
+            code.emit(Op::Store, &[variable.0, found.0]);
         }
         code.write_prologue(was_in_prologue);
     }
@@ -233,7 +221,7 @@ impl Emitter<'_, '_, '_> {
             let span = words(&mut self.code, span);
             return lookup::room(&mut self.code, span, origin);
         }
-        let (variable, plenty) = (finder.windows[&source(self.module, pointer)], self.uint(u32::MAX));
+        let (variable, plenty) = (finder.windows[&pointer], self.uint(u32::MAX));
         let code = &mut self.code;
         let ty = code.builder.words_type(3);
         let window = code.value(Op::Load, ty, &[variable.0]);
