@@ -1,5 +1,7 @@
 //! Early depth tests. A near instance is drawn and then a far one, which loads out of range if it runs on short data.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use shadersan_instrument::{Module, alpha_may_cut_coverage};
 use shadersan_tests::ash::{self, ext};
 use shadersan_tests::{Gpu, Graphics, Needs, Owned, Run, Shader, Shape, Target, vk};
@@ -7,6 +9,7 @@ use shadersan_tests::{Gpu, Graphics, Needs, Owned, Run, Shader, Shape, Target, v
 use crate::fixtures::GRAPHICS;
 use crate::pipelines::{libraries, link};
 use crate::shader_objects::{self, PUSH, STAGES, create_both, own, set_all_state};
+use crate::stand_in;
 
 fn target(gpu: &Gpu) -> Target<'_> {
     gpu.target(Shape { format: vk::Format::R8G8B8A8_UNORM, ..Shape::flat(1, 1) })
@@ -86,6 +89,10 @@ fn hidden_fragments_keep_their_own_side_effects() {
     });
 }
 
+fn dynamic_coverage() -> vk::PipelineDynamicStateCreateInfo<'static> {
+    vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT])
+}
+
 fn with_dynamic_coverage(needs: Needs) -> Gpu {
     let features = vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT::default();
     let features = features.extended_dynamic_state3_alpha_to_coverage_enable(true);
@@ -98,8 +105,7 @@ fn follows_dynamic_coverage<'g>(
     make: impl Fn(vk::GraphicsPipelineCreateInfo<'_>) -> Owned<'g, vk::Pipeline>,
 ) {
     let states = ext::extended_dynamic_state3::Device::new(&gpu.instance, gpu);
-    let dynamic =
-        vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT]);
+    let dynamic = dynamic_coverage();
     let draw = |data, settings: &[bool]| {
         let set = |commands| {
             for (at, &is_on) in settings.iter().enumerate() {
@@ -146,6 +152,71 @@ fn a_fragment_library_follows_the_output_that_it_is_linked_with() {
             let pixel = near_then_far(&gpu, (&transparent(), data), |it| linked(it.multisample_state(&state)), |_| ());
             assert_eq!(pixel, if is_on { 20 } else { 10 });
         }
+    });
+}
+
+/// No pipeline may be bound while it is active, which the validation layer would say.
+#[test]
+fn a_pipeline_with_transform_feedback_is_never_swapped() {
+    let text = "layout(location = 0, xfb_buffer = 0, xfb_offset = 0) flat out uint instance;
+        void main() { gl_Position = vec4(0); instance = gl_InstanceIndex; }";
+    Run::new().check(|| {
+        let features = vk::PhysicalDeviceTransformFeedbackFeaturesEXT::default().transform_feedback(true);
+        let gpu = with_dynamic_coverage(Needs::vulkan(2).extension(ext::transform_feedback::NAME).features(features));
+        let states = ext::extended_dynamic_state3::Device::new(&gpu.instance, &gpu);
+        let feedback = ext::transform_feedback::Device::new(&gpu.instance, &gpu).fp().clone();
+        let captured = gpu.buffer_with(&[0_u32; 3], vk::BufferUsageFlags::TRANSFORM_FEEDBACK_BUFFER_EXT);
+        let data = gpu.buffer(&[0_u32; 3]);
+        let (target, shaders) = (target(&gpu), [&Shader::inline("capture.vert", text), &transparent()]);
+        let program = gpu.program(GRAPHICS, &[data.storage()], |layout| {
+            let make = |info: vk::GraphicsPipelineCreateInfo<'_>| {
+                gpu.graphics_pipeline_from(info.dynamic_state(&dynamic_coverage()))
+            };
+            Graphics::new(&shaders).with_info(&target, layout, make)
+        });
+        target.render(|commands| unsafe {
+            program.bind(commands);
+            (feedback.cmd_bind_transform_feedback_buffers_ext)(commands, 0, 1, &*captured.handle, &0, &captured.size);
+            (feedback.cmd_begin_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), std::ptr::null());
+            states.cmd_set_alpha_to_coverage_enable(commands, true);
+            gpu.cmd_draw(commands, 3, 1, 0, 2);
+            (feedback.cmd_end_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), std::ptr::null());
+        });
+        assert_eq!(captured.read::<u32>(), [2; 3]);
+    });
+}
+
+#[test]
+fn a_twin_is_compiled_only_where_it_can_matter() {
+    static COMPILED: AtomicU32 = AtomicU32::new(0);
+    extern "system" fn count(device: u64, cache: u64, count: u32, infos: u64, callbacks: u64, out: u64) -> vk::Result {
+        COMPILED.fetch_add(count, Relaxed);
+        let create: extern "system" fn(u64, u64, u32, u64, u64, u64) -> vk::Result =
+            stand_in::real(c"vkCreateGraphicsPipelines");
+        create(device, cache, count, infos, callbacks, out)
+    }
+    stand_in::run(&[(c"vkCreateGraphicsPipelines", count as _)], || {
+        let rendering = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+        let gpu = with_dynamic_coverage(stand_in::needs().features(rendering));
+        let (data, target, vertex) = (gpu.buffer(&[0_u32]), target(&gpu), Shader::file("stages/depth.vert"));
+        let compiles = |fragment: Shader, depth| {
+            let (colors, dynamic) = ([target.color.shape.format], dynamic_coverage());
+            let mut formats = vk::PipelineRenderingCreateInfo::default()
+                .color_attachment_formats(&colors)
+                .depth_attachment_format(depth);
+            gpu.program(GRAPHICS, &[data.storage()], |layout| {
+                Graphics::new(&[&vertex, &fragment]).with_info(&target, layout, |info| {
+                    gpu.graphics_pipeline_from(
+                        info.render_pass(vk::RenderPass::null()).dynamic_state(&dynamic).push_next(&mut formats),
+                    )
+                })
+            });
+            COMPILED.swap(0, Relaxed)
+        };
+        assert_eq!(compiles(transparent(), vk::Format::D32_SFLOAT), 2);
+        assert_eq!(compiles(transparent(), vk::Format::UNDEFINED), 1);
+        assert_eq!(compiles(Shader::file("stages/depth.frag"), vk::Format::D32_SFLOAT), 1);
+        assert_eq!(compiles(transparent().define("DISCARD"), vk::Format::D32_SFLOAT), 1);
     });
 }
 

@@ -1,6 +1,8 @@
 //! A shader that cannot be checked, and reads the push constants on which the context's address would lie. Those
 //! beside it must do without a context, wherever they were made.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use shadersan_tests::ash::{ext, khr};
 use shadersan_tests::{Gpu, Needs, Run, Shader, Shape, Target, vk};
 
@@ -9,6 +11,7 @@ use crate::opaque::{PIPELINE_OF_HEAPS, push_data, with_heaps};
 use crate::pipelines::{libraries, link, maintenance5};
 use crate::rays;
 use crate::shader_objects::{self, STAGES, own, set_all_state};
+use crate::stand_in;
 
 const ALL: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
 
@@ -65,18 +68,41 @@ fn gives_way(errors: usize, program: impl FnOnce()) {
     assert_eq!(report.findings.iter().filter(|it| it["severity"] == "error").count(), errors, "{report}");
 }
 
+fn draw_linked(gpu: &Gpu, flags: vk::PipelineCreateFlags) {
+    let (target, layout) = (gpu.target(Shape::flat(1, 1)), gpu.layout(&[], gpu.limits.max_push_constants_size));
+    let pipeline = Points::graphics(&[&holder(gpu), &fragment()])
+        .with_info(&target, *layout, |info| link(gpu, info, [*layout; 3], flags));
+    draw(gpu, &target, *pipeline, |commands, words| unsafe {
+        gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(words));
+    });
+}
+
 #[test]
 fn in_another_library() {
     gives_way(0, || {
         let gpu = device(libraries());
-        let (target, layout) = (gpu.target(Shape::flat(1, 1)), gpu.layout(&[], gpu.limits.max_push_constants_size));
-        for flags in [Default::default(), vk::PipelineCreateFlags::LINK_TIME_OPTIMIZATION_EXT] {
-            let pipeline = Points::graphics(&[&holder(&gpu), &fragment()])
-                .with_info(&target, *layout, |info| link(&gpu, info, [*layout; 3], flags));
-            draw(&gpu, &target, *pipeline, |commands, words| unsafe {
-                gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(words));
-            });
+        draw_linked(&gpu, Default::default());
+        draw_linked(&gpu, vk::PipelineCreateFlags::LINK_TIME_OPTIMIZATION_EXT);
+    });
+}
+
+#[test]
+fn a_library_whose_twin_is_refused_goes_unchecked() {
+    static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
+    type Info<'a> = vk::GraphicsPipelineCreateInfo<'a>;
+    extern "system" fn refuse_once(device: u64, _: u64, _: u32, info: &Info<'_>, _: u64, out: &mut u64) -> vk::Result {
+        let create: extern "system" fn(u64, u64, u32, &Info<'_>, u64, &mut u64) -> vk::Result =
+            stand_in::real(c"vkCreateGraphicsPipelines");
+        let is_fragment = info.stage_count == 1 && unsafe { (*info.p_stages).stage } == STAGES[1];
+        if is_fragment && !HAS_REFUSED.swap(true, Relaxed) {
+            vk::Result::ERROR_UNKNOWN
+        } else {
+            create(device, 0, 1, info, 0, out)
         }
+    }
+    stand_in::run(&[(c"vkCreateGraphicsPipelines", refuse_once as _)], || {
+        draw_linked(&device(libraries().entry(stand_in::entry())), Default::default());
+        stand_in::found(&["16-bit", "its original cannot be kept"]);
     });
 }
 

@@ -50,10 +50,13 @@ extern "system" fn device_proc_addr(device: vk::Device, name: *const c_char) -> 
     stand_in(name).or_else(|| unsafe { real::<vk::PFN_vkGetDeviceProcAddr>(c"vkGetDeviceProcAddr")(device, name) })
 }
 
-/// A device of these needs has the stand-ins of the present [`run`].
+/// What comes through this has the stand-ins of the present [`run`].
+pub(crate) fn entry() -> ash::Entry {
+    shadersan::wrap(unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: instance_proc_addr }) })
+}
+
 pub(crate) fn needs() -> Needs {
-    let entry = unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: instance_proc_addr }) };
-    Needs::vulkan(3).entry(shadersan::wrap(entry))
+    Needs::vulkan(3).entry(entry())
 }
 
 /// Runs `program` with these stand-ins. It sees its own findings through [`found`].

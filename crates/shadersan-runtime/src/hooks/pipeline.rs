@@ -1,6 +1,6 @@
 //! The commands that make pipelines.
 
-use ash::vk;
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part};
 
 use super::Callbacks;
 use super::plan::Request;
@@ -181,7 +181,6 @@ impl Checker {
 /// # Safety
 /// `info` is valid.
 unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>, abilities: &Abilities) -> Request<'a> {
-    use vk::GraphicsPipelineLibraryFlagsEXT as Part;
     // SAFETY: the caller's promise.
     unsafe {
         let parts = find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next).map(|library| library.flags);
@@ -202,30 +201,51 @@ unsafe fn graphics_request<'a>(info: &'a vk::GraphicsPipelineCreateInfo<'a>, abi
         let has_strides = !dynamic.contains(&vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE);
         let input = if has_input { info.p_vertex_input_state.as_ref() } else { None };
         let attributes = input.map(|input| Attribute::of_pipeline(input, has_strides)).map(Into::into);
+        let request = Request { stages, libraries, attributes, ..request };
+        Request { outlook: outlook(info, &request, has, dynamic, abilities), ..request }
+    }
+}
 
-        let has_output = has(Part::FRAGMENT_OUTPUT_INTERFACE);
-        let has_fragment = stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT);
+/// What a pipeline's own state says of the hazards. `has` tells its parts.
+///
+/// # Safety
+/// `info` is valid, and the rest was read from it.
+unsafe fn outlook(
+    info: &vk::GraphicsPipelineCreateInfo<'_>,
+    request: &Request<'_>,
+    has: impl Fn(Part) -> bool,
+    dynamic: &[vk::DynamicState],
+    abilities: &Abilities,
+) -> Outlook {
+    let (alpha, feedback) = (Hazards::ALPHA_TO_COVERAGE, Hazards::FEEDBACK_LOOP);
+    let has_output = has(Part::FRAGMENT_OUTPUT_INTERFACE);
+    let has_fragment = request.stages.iter().any(|it| it.stage == vk::ShaderStageFlags::FRAGMENT);
+    // SAFETY: the caller's promise.
+    unsafe {
         let rasterizes = if has(Part::PRE_RASTERIZATION_SHADERS) {
             dynamic.contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE)
                 || info.p_rasterization_state.as_ref().is_some_and(|it| it.rasterizer_discard_enable == 0)
         } else {
             // Of a library that it links, this is not known here.
-            has_fragment || !is_linked
+            has_fragment || request.libraries.is_none_or(|it| it.library_count == 0)
         };
         let multisample =
             if rasterizes && (has_output || has_fragment) { info.p_multisample_state.as_ref() } else { None };
+        let is_off = multisample.is_some_and(|it| it.alpha_to_coverage_enable == 0);
         let is_dynamic = has_output && dynamic.contains(&vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT);
-        let is_fixed = has_output && !is_dynamic && multisample.is_none_or(|it| it.alpha_to_coverage_enable != 0);
+        let fixed = alpha.when(has_output && !is_dynamic && !is_off)
+            | feedback.when(request.has(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT));
+        let dynamic = alpha.when(is_dynamic)
+            | feedback.when(dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT));
         // A library's multisample state must equal that of the one with the output, which may make it dynamic.
-        let is_off = !abilities.dynamic_coverage && multisample.is_some_and(|it| it.alpha_to_coverage_enable == 0);
-        let (alpha, feedback) = (Hazards::ALPHA_TO_COVERAGE, Hazards::FEEDBACK_LOOP);
-        let outlook = Outlook {
-            fixed: alpha.when(is_fixed)
-                | feedback.when(request.has(vk::PipelineCreateFlags::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT)),
-            dynamic: alpha.when(is_dynamic)
-                | feedback.when(dynamic.contains(&vk::DynamicState::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT)),
-            undecided: (alpha.when(!has_output && !is_off) | feedback).when(is_library),
-        };
-        Request { stages, libraries, outlook, attributes, ..request }
+        let undecided = alpha.when(!has_output && (!is_off || abilities.dynamic_coverage)) | feedback;
+        // With nothing to test against, a twin would gain nothing.
+        let has_no_tests = has_output
+            && info.render_pass == vk::RenderPass::null()
+            && find::<vk::PipelineRenderingCreateInfo>(info.p_next).is_none_or(|it| {
+                [it.depth_attachment_format, it.stencil_attachment_format] == [vk::Format::UNDEFINED; 2]
+            });
+        let undecided = undecided.when(request.has(vk::PipelineCreateFlags::LIBRARY_KHR));
+        Outlook { fixed: fixed | dynamic.when(has_no_tests), dynamic, undecided }
     }
 }
