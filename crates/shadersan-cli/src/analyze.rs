@@ -8,9 +8,10 @@ use anyhow::Result;
 use serde::Serialize;
 use shadersan_analysis::{Describer, Kind, Options, Place, Tally, Verdict, analyze};
 use shadersan_report::{location, printable};
-use shadersan_spirv::Specialization;
+use shadersan_spirv::{Module, Specialization};
 
-use crate::{input, output};
+use crate::input;
+use crate::output::{self, Printer};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -39,7 +40,7 @@ struct Line<'a> {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let options = Options { specialization: arguments.specialize.clone().unwrap_or_default(), ..Options::default() };
-    let results = input::for_each(&arguments.files, |file, module| {
+    let describe = |file: &Path, module: &Module| {
         let plan = analyze(module, &options)?;
         let (describer, input, hash) =
             (Describer::new(&plan), file.to_string_lossy(), format!("{:016x}", module.hash()));
@@ -53,9 +54,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
             place: describer.place(site),
         });
         let lines: Vec<_> = lines.collect();
-        if arguments.json { output::json_lines(&lines) } else { text(file, lines) }
-    });
-    output::print_each(results)
+        if arguments.json { output::json_lines(&lines) } else { text(file, lines).map(String::into_bytes) }
+    };
+    let mut printer = Printer::default();
+    input::for_each(&arguments.files, describe, |text| printer.print(text));
+    printer.finish()
 }
 
 /// Each line of source that has sites, followed by their verdicts.

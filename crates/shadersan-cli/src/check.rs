@@ -10,7 +10,8 @@ use shadersan_report::{Finding, Overrides, Triage, render, render_plain};
 use shadersan_spirv::Specialization;
 
 use crate::control::Control;
-use crate::{input, output};
+use crate::input;
+use crate::output::{self, Printer};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -69,7 +70,7 @@ enum Target {
 struct Line<'a> {
     input: &'a str,
     #[serde(flatten)]
-    finding: Finding,
+    finding: &'a Finding,
 }
 
 impl Arguments {
@@ -89,18 +90,17 @@ impl Arguments {
         }
     }
 
-    fn show(&self, input: &str, mut finding: Finding) -> Result<String> {
-        if finding.place.line.is_none() || finding.place.file.as_deref() != Some(input) {
-            finding.notes.push(format!("in {input}"));
-        }
+    fn show(&self, input: &str, mut findings: Vec<Finding>) -> Result<Vec<u8>> {
+        let lacks_file = |it: &&mut Finding| it.place.line.is_none() || it.place.file.as_deref() != Some(input);
+        findings.iter_mut().filter(lacks_file).for_each(|finding| finding.notes.push(format!("in {input}")));
         if self.json {
-            return output::json_lines(&[Line { input, finding }]);
+            return output::json_lines(&Vec::from_iter(findings.iter().map(|finding| Line { input, finding })));
         }
-        if finding.is_silenced() {
-            return Ok(String::new());
-        }
-        let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
-        Ok(if is_plain { render_plain(&finding) } else { render(&finding) } + "\n\n")
+        let texts = findings.iter().filter(|finding| !finding.is_silenced()).map(|finding| {
+            let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
+            (if is_plain { render_plain(finding) } else { render(finding) }) + "\n\n"
+        });
+        Ok(texts.collect::<String>().into_bytes())
     }
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     arguments.control.spare(&arguments.files, &settings)?;
     let (options, compares) = (arguments.options(), !arguments.separate && arguments.files.len() > 1);
     let names: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
-    let results = input::for_each(&arguments.files, |file, module| {
+    let results = input::map(&arguments.files, |file, module| {
         // naga gives every type a layout wherever it is stored, and no change to the source would help.
         let skip_forbidden_layout = shadersan_compile::is_wgsl(file);
         Ok((check(module, &Options { skip_forbidden_layout, ..options.clone() }), compares.then(|| module.clone())))
@@ -132,9 +132,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         arguments.control.accept(findings.iter_mut().flatten().flatten())?;
     }
     let fails = findings.iter().flatten().flatten().any(|finding| finding.fails(settings.strict));
-    let texts = findings.into_iter().zip(&names);
-    let status = output::print_each(
-        texts.map(|(findings, name)| findings?.into_iter().map(|finding| arguments.show(name, finding)).collect()),
-    )?;
+    let mut printer = Printer::default();
+    for (findings, name) in findings.into_iter().zip(&names) {
+        printer.print(findings.and_then(|findings| arguments.show(name, findings)));
+    }
+    let status = printer.finish()?;
     Ok(if fails && status == ExitCode::SUCCESS { ExitCode::FAILURE } else { status })
 }

@@ -62,7 +62,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
 
     let analysis = AnalysisOptions { checks: arguments.checks, ..AnalysisOptions::default() };
     let options = Options { analysis, context_offset: arguments.context_offset, ..Options::default() };
-    let results = input::for_each(&arguments.files, |file, module| {
+    let results = input::map(&arguments.files, |file, module| {
         let mut checked = instrument_module(module, &options)?;
         if arguments.sites.is_none() {
             checked.table.sites = Vec::new();

@@ -22,6 +22,12 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use shadersan_report::printable;
 
+/// Once there are threads, glibc's allocator takes a sixth of the time of `reflect`. The layer is a library of its own,
+/// and keeps the program's allocator.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The status for bad usage and bad input. It is clap's too.
 const BAD_INPUT: u8 = 2;
 

@@ -44,7 +44,7 @@ impl Staged {
 
     /// One JSON object a line.
     pub(crate) fn json_lines<T: Serialize>(path: &Path, items: &[T]) -> Result<Self> {
-        Self::new(path, json_lines(items)?.into_bytes())
+        Self::new(path, json_lines(items)?)
     }
 
     pub(crate) fn commit(self) -> Result<()> {
@@ -77,9 +77,14 @@ pub(crate) fn refuse_clashes<'a>(
     Ok(())
 }
 
-/// Writes a command's result. A reader that has seen enough, as `head` does, is no error.
-pub(crate) fn print(mut stdout: impl Write, text: &str) -> Result<()> {
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+/// Writes a command's result.
+pub(crate) fn print(mut stdout: impl Write, text: impl AsRef<[u8]>) -> Result<()> {
+    written(stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()))
+}
+
+/// A reader of stdout that has seen enough, as `head` does, is no error.
+fn written(result: std::io::Result<()>) -> Result<()> {
+    match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to stdout"),
         _ => Ok(()),
     }
@@ -89,22 +94,38 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-pub(crate) fn json_lines<T: Serialize>(items: &[T]) -> Result<String> {
-    items.iter().map(|item| Ok(serde_json::to_string(item)? + "\n")).collect()
+pub(crate) fn json_lines<T: Serialize>(items: &[T]) -> Result<Vec<u8>> {
+    let mut lines = Vec::with_capacity(8 << 10);
+    for item in items {
+        serde_json::to_writer(&mut lines, item)?;
+        lines.push(b'\n');
+    }
+    Ok(lines)
 }
 
-/// Prints each file's text, or its error. Bad input decides the status.
-pub(crate) fn print_each(results: impl IntoIterator<Item = Result<String>>) -> Result<ExitCode> {
-    let mut status = ExitCode::SUCCESS;
-    for result in results {
-        match result.map(|text| std::io::stdout().write_all(text.as_bytes())) {
-            Ok(Err(error)) if error.kind() == ErrorKind::BrokenPipe => break,
-            Ok(written) => written?,
+/// Prints each file's text, or its error.
+#[derive(Default)]
+pub(crate) struct Printer {
+    has_bad_input: bool,
+    /// Nothing more is printed once a write has failed.
+    failure: Option<std::io::Error>,
+}
+
+impl Printer {
+    pub(crate) fn print(&mut self, result: Result<Vec<u8>>) {
+        match result {
+            _ if self.failure.is_some() => {}
+            Ok(text) => self.failure = std::io::stdout().write_all(&text).err(),
             Err(error) => {
                 complain(&error);
-                status = BAD_INPUT.into();
+                self.has_bad_input = true;
             }
         }
     }
-    Ok(status)
+
+    /// Bad input decides the status.
+    pub(crate) fn finish(self) -> Result<ExitCode> {
+        written(self.failure.map_or(Ok(()), Err))?;
+        Ok(if self.has_bad_input { BAD_INPUT.into() } else { ExitCode::SUCCESS })
+    }
 }

@@ -1,15 +1,16 @@
 //! `shadersan reflect`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
 use shadersan_reflect::{Reflection, reflect};
 use shadersan_report::{printable, printable_lines};
-use shadersan_spirv::{Disassembler, Specialization};
+use shadersan_spirv::{Disassembler, Module, Specialization};
 
-use crate::{input, output};
+use crate::input;
+use crate::output::{self, Printer};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -38,7 +39,7 @@ struct Line<'a> {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let results = input::for_each(&arguments.files, |file, module| {
+    let describe = |file: &Path, module: &Module| {
         let (input, hash) = (file.to_string_lossy(), format!("{:016x}", module.hash()));
         let reflection = reflect(module, &arguments.specialize);
         let disassembly = arguments.disassemble.then(|| Disassembler::new(module).to_string());
@@ -47,7 +48,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         }
         let gap = if std::ptr::eq(file, arguments.files[0].as_path()) { "" } else { "\n" };
         let disassembly = disassembly.map(|text| format!("\n{}\n", printable_lines(&text))).unwrap_or_default();
-        Ok(format!("{gap}{}: module {hash}\n{reflection}{disassembly}", printable(&input)))
-    });
-    output::print_each(results)
+        Ok(format!("{gap}{}: module {hash}\n{reflection}{disassembly}", printable(&input)).into_bytes())
+    };
+    let mut printer = Printer::default();
+    input::for_each(&arguments.files, describe, |text| printer.print(text));
+    printer.finish()
 }

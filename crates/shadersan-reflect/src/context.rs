@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use shadersan_spirv::spirv::{Decoration, StorageClass};
+use shadersan_spirv::spirv::{Decoration, FPEncoding, StorageClass};
 use shadersan_spirv::{Constants, DebugInfo, Id, Layout, Module, Specialization, Step, Type};
 
 use crate::places::CodeIndex;
@@ -26,19 +26,13 @@ pub(crate) struct Variable {
 
 impl<'m> Context<'m> {
     pub(crate) fn new(module: &'m Module, specialization: &Specialization) -> Self {
-        let declared = module.globals().filter(|inst| inst.is_variable());
-        let variables = declared.filter_map(|inst| {
+        let mut variables = Vec::with_capacity(module.variables().len());
+        variables.extend(module.variables().filter_map(|inst| {
             let id = inst.id(2);
             Some(Variable { id, class: StorageClass::from_u32(inst.word(3))?, ty: module.data_type(id) })
-        });
+        }));
         let constants = Constants::new(module, specialization);
-        Self {
-            module,
-            constants,
-            variables: variables.collect(),
-            debug_info: DebugInfo::new(module),
-            code_index: OnceCell::new(),
-        }
+        Self { module, constants, variables, debug_info: DebugInfo::new(module), code_index: OnceCell::new() }
     }
 
     /// How many innermost elements a type holds, unless one of its lengths is unknown.
@@ -52,9 +46,15 @@ impl<'m> Context<'m> {
 
     /// The members of a structure with their numbers, in the order of their offsets.
     pub(crate) fn members_by_offset(&self, structure: Id) -> Vec<(u32, Step)> {
-        let mut members: Vec<_> = (0..).zip(Layout::of(structure).members(self.module, &self.constants)).collect();
+        let mut members = Vec::with_capacity(self.module.members(structure).len());
+        members.extend((0..).zip(Layout::of(structure).members(self.module, &self.constants)));
         members.sort_by_key(|(_, step)| (step.bytes.is_none(), step.bytes));
         members
+    }
+
+    /// The encoding of a floating-point type that is not IEEE's.
+    pub(crate) fn encoding(&self, ty: Id) -> Option<FPEncoding> {
+        FPEncoding::from_u32(*self.module.definition(ty)?.words().get(3)?)
     }
 
     /// Whether a type is a structure that is decorated as a block.

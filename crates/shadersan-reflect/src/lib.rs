@@ -24,6 +24,7 @@ mod places;
 mod reflect;
 mod rules;
 mod table;
+mod type_names;
 
 pub use reflect::*;
 pub use rules::{LayoutFeatures, Options, PipelineShader, check, check_pipeline};

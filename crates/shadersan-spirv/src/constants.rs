@@ -6,7 +6,7 @@ use std::str::FromStr;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
-use crate::{Id, Inst, Module, Type};
+use crate::{Id, Inst, Module};
 
 /// What is known about specialization constants.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,21 +53,27 @@ pub fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }
 
+fn literal(constant: Inst<'_>) -> u64 {
+    u64::from(constant.word(3)) | u64::from(constant.word(4)) << 32
+}
+
 /// The integer and boolean constants of a module whose values are known, as zero-extended bit patterns.
 pub struct Constants<'m> {
     module: &'m Module,
-    scalars: FxHashMap<Id, u64>,
+    /// The values of specialization constants. Those of the others are read from their instructions.
+    specialized: FxHashMap<Id, u64>,
 }
 
 impl<'m> Constants<'m> {
-    /// Evaluates every constant. One that is undefined, such as a quotient by zero, stays unknown.
+    /// Evaluates the specialization constants. One that is undefined, such as a quotient by zero, stays unknown.
     pub fn new(module: &'m Module, specialization: &Specialization) -> Self {
-        let mut constants = Self { module, scalars: FxHashMap::default() };
-        for inst in module.globals().filter(|inst| inst.op().is_some_and(Op::is_constant)) {
+        let mut constants = Self { module, specialized: FxHashMap::default() };
+        constants.specialized.reserve(module.specializable.len());
+        for inst in module.specialization_constants() {
             if let Some(width) = constants.width(inst.id(2))
                 && let Some(value) = constants.evaluate(inst, specialization)
             {
-                constants.scalars.insert(inst.id(2), value & mask(width));
+                constants.specialized.insert(inst.id(2), value & mask(width));
             }
         }
         constants
@@ -75,7 +81,14 @@ impl<'m> Constants<'m> {
 
     /// The value of a scalar constant.
     pub fn get(&self, id: Id) -> Option<u64> {
-        self.scalars.get(&id).copied()
+        let inst = self.module.definition(id).filter(|&inst| self.module.is_global(inst))?;
+        let value = match inst.op()? {
+            Op::Constant => literal(inst),
+            Op::ConstantTrue => 1,
+            Op::ConstantFalse | Op::ConstantNull => 0,
+            _ => return self.specialized.get(&id).copied(),
+        };
+        Some(value & mask(self.width(id)?))
     }
 
     /// The value of a scalar constant, if it fits a word.
@@ -95,26 +108,20 @@ impl<'m> Constants<'m> {
     }
 
     fn width(&self, id: Id) -> Option<u32> {
-        match self.module.value_type(id) {
-            Type::Bool => Some(1),
-            Type::Int { width, .. } => Some(width),
-            _ => None,
-        }
+        let ty = self.module.definition(self.module.type_of(id)?)?;
+        let width = if ty.is(Op::TypeInt) { ty.word(2) } else { ty.is(Op::TypeBool).into() };
+        (1..=64).contains(&width).then_some(width)
     }
 
     fn evaluate(&self, inst: Inst<'_>, specialization: &Specialization) -> Option<u64> {
-        let literal = u64::from(inst.word(3)) | u64::from(inst.word(4)) << 32;
         let specialized = |default| match self.module.decoration(inst.id(2), Decoration::SpecId) {
             Some(id) => specialization.values.get(&id).copied().or(specialization.defaults.then_some(default)),
             None => Some(default),
         };
         match inst.op()? {
-            Op::ConstantTrue => Some(1),
-            Op::ConstantFalse | Op::ConstantNull => Some(0),
-            Op::Constant => Some(literal),
             Op::SpecConstantTrue => specialized(1).map(|value| u64::from(value != 0)),
             Op::SpecConstantFalse => specialized(0).map(|value| u64::from(value != 0)),
-            Op::SpecConstant => specialized(literal),
+            Op::SpecConstant => specialized(literal(inst)),
             Op::SpecConstantOp => self.operation(Op::from_u32(inst.word(3))?, inst),
             _ => None,
         }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use crate::declarations::{self, Declarations};
+use crate::id::Target;
 use crate::source_text::SourceText;
 use crate::{Id, Inst, InstId, Module, limits};
 
@@ -89,7 +90,7 @@ impl<'m> DebugInfo<'m> {
     }
 
     fn declaration(&self, id: Id, member: Option<u32>) -> Option<Inst<'m>> {
-        let at = self.declarations.get_or_init(|| declarations::find(self.module)).get(&(id, member))?;
+        let at = self.declarations.get_or_init(|| declarations::find(self.module)).get(&Target::new(id, member))?;
         Some(self.module.inst(*at))
     }
 

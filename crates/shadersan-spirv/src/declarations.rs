@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use crate::debug_info::debug_op;
-use crate::{Id, InstId, Module, Type};
+use crate::id::Target;
+use crate::{InstId, Module, Type};
 
-/// Keyed by the id and, for a member, the member.
-pub(crate) type Declarations = FxHashMap<(Id, Option<u32>), InstId>;
+pub(crate) type Declarations = FxHashMap<Target, InstId>;
 
 pub(crate) fn find(module: &Module) -> Declarations {
     let (mut found, mut types) = (Declarations::default(), Vec::new());
@@ -17,11 +17,11 @@ pub(crate) fn find(module: &Module) -> Declarations {
     for inst in module.instructions() {
         match debug_op(module, inst) {
             Some(DebugOp::DebugGlobalVariable) => {
-                found.insert((inst.id(12), None), inst.at());
+                found.insert(Target::new(inst.id(12), None), inst.at());
                 types.extend(module.data_type(inst.id(12)).zip(module.operand(inst, 6)));
             }
             Some(DebugOp::DebugFunctionDefinition) => {
-                found.extend(module.operand(inst, 5).map(|function| ((inst.id(6), None), function.at())));
+                found.extend(module.operand(inst, 5).map(|function| (Target::new(inst.id(6), None), function.at())));
             }
             _ => {}
         }
@@ -38,12 +38,14 @@ pub(crate) fn find(module: &Module) -> Declarations {
                 types.extend(module.operand(described, 5).map(|inner| (ty, inner)));
             }
             (Some(DebugOp::DebugTypedef), _) => types.extend(module.operand(described, 6).map(|inner| (ty, inner))),
-            (Some(DebugOp::DebugTypeComposite), Type::Struct { members }) if !found.contains_key(&(ty, None)) => {
-                found.insert((ty, None), described.at());
+            (Some(DebugOp::DebugTypeComposite), Type::Struct { members })
+                if !found.contains_key(&Target::new(ty, None)) =>
+            {
+                found.insert(Target::new(ty, None), described.at());
                 let parts = described.ids_from(14).iter().filter_map(|&part| module.definition(part));
                 let parts = parts.filter(|&part| debug_op(module, part) == Some(DebugOp::DebugTypeMember));
                 for ((index, &member), part) in (0..).zip(members).zip(parts) {
-                    found.insert((ty, Some(index)), part.at());
+                    found.insert(Target::new(ty, Some(index)), part.at());
                     types.extend(module.definition(part.id(6)).map(|described| (member, described)));
                 }
             }

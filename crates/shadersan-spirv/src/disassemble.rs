@@ -8,7 +8,7 @@ use rspirv::grammar::{LogicalOperand, OperandKind as Kind, OperandQuantifier, ex
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op};
 
-use crate::{DebugInfo, Id, Inst, Module, Position, Type, grammar, sign_extend};
+use crate::{DebugInfo, Id, Inst, Module, Position, Type, sign_extend};
 
 /// Longer names of types and constants are no help, and those of nested types would grow without end.
 const MAX_NAME: usize = 48;
@@ -106,7 +106,7 @@ impl<'m> Disassembler<'m> {
                 (entry.map_or_else(|| word.to_string(), |entry| entry.opname.to_owned()), 1)
             }
             Kind::LiteralSpecConstantOpInteger => {
-                let Some(shape) = grammar::shape(word) else { return raw() };
+                let Some(shape) = self.module.grammar.shape(word) else { return raw() };
                 return (format!("{:?}", shape.op), 1, shape.operands.iter().skip(2).cloned().collect());
             }
             _ => return enumerant(kind, word).map_or_else(raw, |(name, parameters)| (name, 1, parameters)),

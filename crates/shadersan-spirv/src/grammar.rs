@@ -1,5 +1,6 @@
 //! rspirv's grammar tables, indexed by opcode.
 
+use std::num::NonZero;
 use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier};
@@ -10,10 +11,44 @@ use spirv::{MemoryAccess, Op};
 pub(crate) struct Shape {
     pub op: Op,
     pub has_type: bool,
-    pub has_result: bool,
+    /// The position of the id that it defines.
+    pub result: Option<NonZero<u8>>,
     /// The fewest words that the instruction can have, its first included.
     pub min_words: u8,
+    pub family: Family,
     pub operands: &'static [LogicalOperand],
+}
+
+/// The groups of opcodes that the reader tells apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// It only computes with numbers, or only branches.
+    Plain,
+    Type,
+    Annotation,
+    /// It bears on the shape of a function: its bounds, parameters, labels, merges, calls and lines.
+    Structure,
+    Other,
+}
+
+impl Family {
+    fn of(op: Op) -> Self {
+        let plain = [
+            Op::VectorExtractDynamic..=Op::CompositeInsert,
+            Op::ConvertFToU..=Op::QuantizeToF16,
+            Op::SNegate..=Op::LogicalNot,
+            Op::IEqual..=Op::MemoryBarrier,
+            Op::Branch..=Op::Return,
+        ];
+        match op {
+            Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::FunctionCall => Self::Structure,
+            Op::Label | Op::SelectionMerge | Op::LoopMerge | Op::Line | Op::NoLine => Self::Structure,
+            _ if plain.iter().any(|range| range.contains(&op)) => Self::Plain,
+            _ if op.is_type() => Self::Type,
+            _ if op.is_annotation() => Self::Annotation,
+            _ => Self::Other,
+        }
+    }
 }
 
 static SHAPES: LazyLock<Vec<Option<Shape>>> = LazyLock::new(|| {
@@ -21,21 +56,35 @@ static SHAPES: LazyLock<Vec<Option<Shape>>> = LazyLock::new(|| {
     let mut shapes = vec![None; last + 1];
     for entry in INSTRUCTION_TABLE.iter() {
         let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
+        let has_type = has(OperandKind::IdResultType);
         let required = entry.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
         shapes[entry.opcode as usize] = Some(Shape {
             op: entry.opcode,
-            has_type: has(OperandKind::IdResultType),
-            has_result: has(OperandKind::IdResult),
+            has_type,
+            result: NonZero::new(1 + u8::from(has_type)).filter(|_| has(OperandKind::IdResult)),
             min_words: 1 + required as u8,
+            family: Family::of(entry.opcode),
             operands: entry.operands,
         });
     }
     shapes
 });
 
-#[inline]
-pub(crate) fn shape(first_word: u32) -> Option<&'static Shape> {
-    SHAPES.get((first_word & 0xffff) as usize)?.as_ref()
+/// The table of shapes. A module keeps one, so that no look-up has to ask whether the table is built.
+#[derive(Clone, Copy)]
+pub(crate) struct Grammar(&'static [Option<Shape>]);
+
+impl Default for Grammar {
+    fn default() -> Self {
+        Self(&SHAPES)
+    }
+}
+
+impl Grammar {
+    #[inline]
+    pub(crate) fn shape(self, first_word: u32) -> Option<&'static Shape> {
+        self.0.get((first_word & 0xffff) as usize)?.as_ref()
+    }
 }
 
 /// How many words a literal string takes, its terminator included.

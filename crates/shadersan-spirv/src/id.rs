@@ -17,6 +17,21 @@ pub struct InstId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(pub u32);
 
+/// What a name or a decoration is for: an id, or one member of a structure. It is one word, to be quick to hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Target(u64);
+
+impl Target {
+    #[inline]
+    pub(crate) fn new(id: Id, member: Option<u32>) -> Self {
+        Self(u64::from(member.map_or(0, |member| member.saturating_add(1))) << 32 | u64::from(id.0))
+    }
+
+    pub(crate) fn id(self) -> Id {
+        Id(self.0 as u32)
+    }
+}
+
 impl BlockId {
     /// The block at which a function starts.
     pub const ENTRY: Self = Self(0);

@@ -2,8 +2,8 @@
 
 use spirv::Op;
 
-use crate::grammar::{self, Shape};
-use crate::{Id, InstId, limits};
+use crate::grammar::{self, Grammar, Shape};
+use crate::{ByteOrder, Id, InstId, limits};
 
 /// One instruction of a module.
 ///
@@ -19,9 +19,9 @@ pub struct Inst<'m> {
 impl<'m> Inst<'m> {
     /// The instruction at an offset where the reader found one.
     #[inline]
-    pub(crate) fn new(module: &'m [u32], at: u32) -> Self {
+    pub(crate) fn new(grammar: Grammar, module: &'m [u32], at: u32) -> Self {
         let first = module[at as usize];
-        Self { at: InstId(at), words: &module[at as usize..][..(first >> 16) as usize], shape: grammar::shape(first) }
+        Self { at: InstId(at), words: &module[at as usize..][..(first >> 16) as usize], shape: grammar.shape(first) }
     }
 
     /// Where the instruction is.
@@ -87,8 +87,7 @@ impl<'m> Inst<'m> {
     /// The position of the result id.
     #[inline]
     pub fn result_position(self) -> Option<usize> {
-        let shape = self.shape?;
-        shape.has_result.then_some(1 + usize::from(shape.has_type))
+        Some(self.shape?.result?.get().into())
     }
 
     /// The id that the instruction defines.
@@ -104,12 +103,19 @@ impl<'m> Inst<'m> {
 
     /// The string that starts at a position.
     pub fn string(self, start: usize) -> String {
-        String::from_utf8_lossy(&self.bytes(start).collect::<Vec<_>>()).into_owned()
+        self.text(start, usize::MAX)
     }
 
     /// The start of that string, as far as it is of use as a name.
     pub(crate) fn name(self, start: usize) -> String {
-        String::from_utf8_lossy(&self.bytes(start).take(limits::TEXT_BYTES).collect::<Vec<_>>()).into_owned()
+        self.text(start, limits::TEXT_BYTES)
+    }
+
+    fn text(self, start: usize, most_bytes: usize) -> String {
+        let words = self.words_from(start);
+        let mut bytes = ByteOrder::Little.bytes(&words[..words.len().min(most_bytes.div_ceil(4))]);
+        bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(most_bytes));
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     /// The position after the string that starts at `start`.
@@ -146,7 +152,7 @@ pub fn encode(code: &mut Vec<u32>, op: Op, operands: impl IntoIterator<Item = u3
 }
 
 /// The words of a literal string.
-pub(crate) fn encode_string(text: &str) -> impl Iterator<Item = u32> + '_ {
+pub fn encode_string(text: &str) -> impl Iterator<Item = u32> + '_ {
     let byte = |at| text.as_bytes().get(at).copied().unwrap_or(0);
     (0..=text.len() / 4).map(move |word| u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(4 * word + at))))
 }

@@ -46,15 +46,16 @@ impl Layout {
 
     /// Steps to a member, if this is a structure that has it.
     pub fn member(self, module: &Module, constants: &Constants<'_>, member: u32) -> Option<Step> {
-        let Type::Struct { members } = module.ty(self.ty) else { return None };
-        let mut step = Step { inner: Self::of(*members.get(member as usize)?), bytes: None };
+        let mut step = Step { inner: Self::of(*module.members(self.ty).get(member as usize)?), bytes: None };
         for decorated in module.decorations(self.ty, Some(member)) {
-            match Decoration::from_u32(decorated.words()[0]) {
-                Some(Decoration::Offset) => step.bytes = decorated.value(),
-                Some(Decoration::OffsetIdEXT) => step.bytes = by_id(constants, decorated.value()),
-                Some(Decoration::MatrixStride) => step.inner.matrix_stride = decorated.value(),
-                Some(Decoration::RowMajor) => step.inner.row_major = true,
-                _ => {}
+            if decorated.is(Decoration::Offset) {
+                step.bytes = decorated.value();
+            } else if decorated.is(Decoration::OffsetIdEXT) {
+                step.bytes = by_id(constants, decorated.value());
+            } else if decorated.is(Decoration::MatrixStride) {
+                step.inner.matrix_stride = decorated.value();
+            } else if decorated.is(Decoration::RowMajor) {
+                step.inner.row_major = true;
             }
         }
         Some(step)

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode, ExecutionModel, GlslStd450Op, Op};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::decorations::Decorations;
-use crate::definitions::Definitions;
-use crate::{BlockId, Id, Inst, InstId, Type};
+use crate::grammar::Grammar;
+use crate::id::Target;
+use crate::{BlockId, Id, IdTable, Inst, InstId, Type};
 
 pub(crate) const HEADER_WORDS: u32 = 5;
 
@@ -36,7 +38,9 @@ impl ByteOrder {
 pub struct Module {
     pub(crate) words: Vec<u32>,
     pub(crate) byte_order: ByteOrder,
-    pub(crate) definitions: Definitions,
+    pub(crate) grammar: Grammar,
+    /// The offset of the instruction that defines each id.
+    pub(crate) definitions: IdTable,
     /// The offset of the first function.
     pub(crate) globals_end: u32,
     pub(crate) capabilities: Vec<u32>,
@@ -45,9 +49,12 @@ pub struct Module {
     pub(crate) memory_model: Option<InstId>,
     pub(crate) entry_points: Vec<EntryPoint>,
     pub(crate) execution_modes: Vec<InstId>,
-    /// Keyed by the id and, for a member's name, the member.
-    pub(crate) names: FxHashMap<(Id, Option<u32>), InstId>,
+    pub(crate) names: FxHashMap<Target, InstId>,
     pub(crate) decorations: Decorations,
+    pub(crate) structures: Vec<InstId>,
+    pub(crate) variables: Vec<InstId>,
+    /// The scalar specialization constants, and the operations on them.
+    pub(crate) specializable: Vec<InstId>,
     pub(crate) functions: Vec<Function>,
 }
 
@@ -77,6 +84,10 @@ pub struct Function {
     pub parameters: Vec<Id>,
     /// Its blocks, in order. A declaration has none.
     pub blocks: Vec<Block>,
+    /// The target of each of its calls, in order.
+    pub callees: Vec<Id>,
+    /// The instructions that may take a pointer or a handle, in order: all but arithmetic, branches and the like.
+    pub pointer_users: Vec<InstId>,
 }
 
 /// A block, from its `OpLabel` to its terminator.
@@ -116,7 +127,10 @@ impl Module {
 
     /// A hash that names the module in reports. It does not depend on byte order.
     pub fn hash(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&ByteOrder::Little.bytes(&self.words))
+        match cfg!(target_endian = "little") {
+            true => xxh3_64(bytemuck::cast_slice(&self.words)),
+            false => xxh3_64(&ByteOrder::Little.bytes(&self.words)),
+        }
     }
 
     /// The major and minor SPIR-V version.
@@ -133,10 +147,11 @@ impl Module {
     /// The instruction at a place that this module gave out.
     #[inline]
     pub fn inst(&self, at: InstId) -> Inst<'_> {
-        Inst::new(&self.words, at.0)
+        Inst::new(self.grammar, &self.words, at.0)
     }
 
     /// The instructions of a span that this module gave out.
+    #[inline]
     pub fn span(&self, span: &Range<InstId>) -> impl Iterator<Item = Inst<'_>> + use<'_> {
         let Range { start: mut at, end } = *span;
         std::iter::from_fn(move || (at < end).then(|| self.inst(at)).inspect(|inst| at = inst.end()))
@@ -152,10 +167,26 @@ impl Module {
         self.span(&(InstId(HEADER_WORDS)..InstId(self.globals_end)))
     }
 
+    /// The structure types, in order.
+    pub fn structures(&self) -> impl ExactSizeIterator<Item = Inst<'_>> {
+        self.structures.iter().map(|&at| self.inst(at))
+    }
+
+    /// The variables outside functions, typed or not, in order.
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = Inst<'_>> {
+        self.variables.iter().map(|&at| self.inst(at))
+    }
+
+    /// The scalar specialization constants and the operations on them, in order.
+    pub fn specialization_constants(&self) -> impl Iterator<Item = Inst<'_>> {
+        self.specializable.iter().map(|&at| self.inst(at))
+    }
+
     /// The instruction that defines an id. An id that an unknown instruction defines has none.
     #[inline]
     pub fn definition(&self, id: Id) -> Option<Inst<'_>> {
-        self.definitions.get(id).map(|at| self.inst(at))
+        let at = self.definitions.get(id);
+        (at != 0).then(|| self.inst(InstId(at)))
     }
 
     /// The definition of the operand at a position, if it stands before its use, as all must outside a phi.
@@ -240,12 +271,12 @@ impl Module {
 
     /// The `OpName` of an id, unless it is empty.
     pub fn name(&self, id: Id) -> Option<String> {
-        Some(self.inst(*self.names.get(&(id, None))?).name(2)).filter(|name| !name.is_empty())
+        Some(self.inst(*self.names.get(&Target::new(id, None))?).name(2)).filter(|name| !name.is_empty())
     }
 
     /// The `OpMemberName` of a member, unless it is empty.
     pub fn member_name(&self, structure: Id, member: u32) -> Option<String> {
-        Some(self.inst(*self.names.get(&(structure, Some(member)))?).name(3)).filter(|name| !name.is_empty())
+        Some(self.inst(*self.names.get(&Target::new(structure, Some(member)))?).name(3)).filter(|name| !name.is_empty())
     }
 
     /// Its functions, in order.

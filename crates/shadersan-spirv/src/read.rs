@@ -2,10 +2,12 @@
 
 use spirv::{ExecutionModel, MAGIC_NUMBER, Op};
 
-use crate::definitions::Definitions;
-use crate::module::HEADER_WORDS;
-use crate::nesting::Nesting;
-use crate::{Block, ByteOrder, EntryPoint, Function, Inst, Module, limits};
+use crate::decode::Decoder;
+use crate::grammar::Family;
+use crate::id::Target;
+use crate::nesting::{self, TypeSizes};
+use crate::read_function::FunctionReader;
+use crate::{ByteOrder, EntryPoint, Inst, Module, limits};
 
 /// Why some bytes are no usable SPIR-V.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -74,139 +76,109 @@ impl Module {
             return Err(ReadError::Version(major, minor));
         }
         limits::IDS.check(bound as usize)?;
-        let mut reader = Reader { bound, ..Reader::default() };
-        reader.module.definitions = Definitions::new(words.len().min(bound as usize));
-        reader.read(&words)?;
-        let mut module = Self { words, byte_order, ..reader.module };
+        let mut module = Reader::new(words.len()).read(Decoder::new(&words, bound))?;
+        (module.words, module.byte_order) = (words, byte_order);
+        module.check_references()?;
         module.index_decorations()?;
-        if module.entry_points.iter().any(|entry| module.function(entry.function).is_none()) {
-            return Err(ReadError::CutShort("before the function of an entry point"));
-        }
         Ok(module)
     }
-}
 
-#[derive(Default)]
-struct Reader {
-    module: Module,
-    bound: u32,
-    /// The function that is being read.
-    function: Option<Function>,
-    nesting: Nesting,
-}
-
-impl Reader {
-    fn read(&mut self, words: &[u32]) -> Result<(), ReadError> {
-        let mut at = HEADER_WORDS;
-        while let Some(first) = words.get(at as usize) {
-            match (first >> 16) as usize {
-                0 => return Err(ReadError::Invalid { word: at, problem: "has a length of zero" }),
-                length if length > words.len() - at as usize => {
-                    return Err(ReadError::CutShort("inside an instruction"));
-                }
-                _ => {}
-            }
-            let inst = Inst::new(words, at);
-            self.instruction(inst)?;
-            at = inst.end().0;
-        }
-        self.module.globals_end = self.module.functions.first().map_or(at, |function| function.span.start.0);
-        if self.function.is_some() {
-            Err(ReadError::CutShort("inside a function"))
-        } else if self.module.memory_model.is_none() {
+    fn check_references(&self) -> Result<(), ReadError> {
+        let mut callees = self.functions.iter().flat_map(|function| &function.callees);
+        if self.memory_model.is_none() {
             Err(ReadError::CutShort("before the memory model"))
-        } else if self.nesting.callees().any(|id| self.module.definitions.get(id).is_none()) {
+        } else if callees.any(|&id| self.definition(id).is_none()) {
             Err(ReadError::CutShort("before a function that is called"))
+        } else if self.entry_points.iter().any(|entry| self.function(entry.function).is_none()) {
+            Err(ReadError::CutShort("before the function of an entry point"))
         } else {
-            self.nesting.check_calls()
+            nesting::check_calls(self)
         }
     }
+}
 
-    fn instruction(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
-        if inst.shape.is_some_and(|shape| inst.words.len() < shape.min_words.into()) {
-            return Err(ReadError::at(inst, "lacks operands"));
+/// The one pass that indexes a module.
+struct Reader<'w> {
+    module: Module,
+    names: Vec<Inst<'w>>,
+    types: TypeSizes,
+    functions: FunctionReader,
+}
+
+impl<'w> Reader<'w> {
+    /// Each list starts with the room that is usual for a module of this many words, since growing costs as much as
+    /// reading.
+    fn new(words: usize) -> Self {
+        let (few, many) = ((words / 16).min(48), (words / 16).min(512));
+        let mut module = Module::default();
+        for list in [&mut module.structures, &mut module.variables, &mut module.specializable] {
+            list.reserve(few);
         }
-        match inst.result() {
-            Some(id) if !(1..self.bound).contains(&id.0) => {
-                return Err(ReadError::at(inst, "defines an id outside the module's bound"));
+        module.decorations.instructions.reserve(many);
+        let (types, functions) = (TypeSizes::with_capacity(few), FunctionReader::with_capacity(many));
+        Self { module, names: Vec::with_capacity(many), types, functions }
+    }
+
+    fn read(mut self, mut decoder: Decoder<'w>) -> Result<Module, ReadError> {
+        while let Some(inst) = decoder.next()? {
+            if inst.is(Op::Function) {
+                self.module.functions.push(self.functions.read(inst, &mut decoder)?);
+            } else {
+                self.global(inst)?;
             }
-            Some(id) if !self.module.definitions.insert(id, inst.at) => {
-                return Err(ReadError::at(inst, "defines an id a second time"));
+        }
+        let Self { mut module, names, .. } = self;
+        module.globals_end = module.functions.first().map_or(decoder.at, |function| function.span.start).0;
+        module.definitions = decoder.definitions;
+        let target = |name: Inst<'_>| Target::new(name.id(1), name.is(Op::MemberName).then(|| name.word(2)));
+        module.names = names.into_iter().map(|name| (target(name), name.at)).collect();
+        Ok(module)
+    }
+
+    #[inline]
+    fn global(&mut self, inst: Inst<'w>) -> Result<(), ReadError> {
+        let (module, Some(shape)) = (&mut self.module, inst.shape) else { return Ok(()) };
+        let is_in_place = module.functions.is_empty();
+        match shape.op {
+            Op::Capability | Op::Extension | Op::ExtInstImport | Op::EntryPoint => return self.declaration(inst),
+            Op::MemoryModel => module.memory_model = Some(inst.at),
+            Op::ExecutionMode | Op::ExecutionModeId => module.execution_modes.push(inst.at),
+            Op::Name | Op::MemberName => self.names.push(inst),
+            Op::Variable | Op::UntypedVariableKHR if is_in_place => module.variables.push(inst.at),
+            Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstant | Op::SpecConstantOp if is_in_place => {
+                module.specializable.push(inst.at);
+            }
+            Op::Label | Op::FunctionEnd | Op::FunctionParameter => {
+                return Err(ReadError::at(inst, "stands outside a function"));
+            }
+            _ if shape.family == Family::Annotation => module.decorations.instructions.push(inst.at),
+            op if shape.family == Family::Type => {
+                if op == Op::TypeStruct && is_in_place {
+                    module.structures.push(inst.at);
+                }
+                return self.types.add(inst, op);
             }
             _ => {}
         }
-        if self.function.is_some() { self.local(inst) } else { self.global(inst) }
+        Ok(())
     }
 
-    fn global(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
+    /// A capability, an extension, an import or an entry point.
+    fn declaration(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
         let module = &mut self.module;
-        let Some(op) = inst.op() else { return Ok(()) };
-        match op {
-            Op::Capability => module.capabilities.push(inst.word(1)),
-            Op::Extension => module.extensions.push(inst.string(1)),
-            Op::ExtInstImport => module.imports.push((inst.id(1), inst.string(2))),
-            Op::MemoryModel => module.memory_model = Some(inst.at),
-            Op::EntryPoint => module.entry_points.push(EntryPoint {
+        match inst.op() {
+            Some(Op::Capability) => module.capabilities.push(inst.word(1)),
+            Some(Op::Extension) => module.extensions.push(inst.string(1)),
+            Some(Op::ExtInstImport) => module.imports.push((inst.id(1), inst.string(2))),
+            _ => module.entry_points.push(EntryPoint {
                 at: inst.at,
                 model: ExecutionModel::from_u32(inst.word(1)),
                 function: inst.id(2),
                 name: inst.string(3),
                 interface: inst.ids_from(inst.string_end(3)).to_vec(),
             }),
-            Op::ExecutionMode | Op::ExecutionModeId => module.execution_modes.push(inst.at),
-            Op::Name => _ = module.names.insert((inst.id(1), None), inst.at),
-            Op::MemberName => _ = module.names.insert((inst.id(1), Some(inst.word(2))), inst.at),
-            Op::Function => {
-                let span = inst.at..inst.end();
-                self.function = Some(Function { id: inst.id(2), span, parameters: Vec::new(), blocks: Vec::new() });
-            }
-            Op::Label | Op::FunctionEnd | Op::FunctionParameter => {
-                return Err(ReadError::at(inst, "stands outside a function"));
-            }
-            op if op.is_annotation() => module.decorations.instructions.push(inst.at),
-            op if op.is_type() => return self.nesting.add_type(inst, op),
-            _ => return Ok(()),
         }
         limits::ENTRY_POINTS.check(module.entry_points.len())?;
         limits::DECLARATIONS.check(module.capabilities.len() + module.extensions.len() + module.imports.len())
-    }
-
-    fn local(&mut self, inst: Inst<'_>) -> Result<(), ReadError> {
-        let Some(function) = &mut self.function else { return Ok(()) };
-        let open = function.blocks.last_mut();
-        match (inst.op(), open) {
-            (Some(Op::Function), _) => return Err(ReadError::at(inst, "starts a function inside another")),
-            (Some(op), _) if op.is_type() => return Err(ReadError::at(inst, "defines a type inside a function")),
-            (Some(Op::Label | Op::FunctionEnd), Some(block)) if block.body.is_empty() => {
-                return Err(ReadError::at(inst, "follows an empty block"));
-            }
-            (Some(Op::Label), _) if inst.words.len() != 2 => return Err(ReadError::at(inst, "has too many operands")),
-            (Some(Op::Label), _) => {
-                self.nesting.close(inst.id(1));
-                let body = inst.end()..inst.end();
-                function.blocks.push(Block { label: inst.id(1), body, merge: None, terminator: inst.at });
-            }
-            (Some(Op::FunctionEnd), _) => {
-                function.span.end = inst.end();
-                self.module.functions.extend(self.function.take());
-            }
-            (Some(Op::FunctionParameter), None) => function.parameters.push(inst.id(2)),
-            (Some(Op::Line | Op::NoLine), _) | (_, None) => {}
-            (op, Some(block)) => {
-                match op {
-                    Some(Op::SelectionMerge | Op::LoopMerge) => {
-                        block.merge = Some(inst.at);
-                        if self.module.definitions.get(inst.id(1)).is_none() {
-                            self.nesting.open(inst.id(1))?;
-                        }
-                    }
-                    Some(Op::FunctionCall) => self.nesting.add_call(function.id, inst.id(3)),
-                    _ => {}
-                }
-                block.terminator = inst.at;
-                block.body.end = inst.end();
-            }
-        }
-        Ok(())
     }
 }

@@ -112,10 +112,14 @@ impl Module {
     /// The type that a pointer value points to.
     #[inline]
     pub fn pointee(&self, pointer: Id) -> Option<Id> {
-        match self.value_type(pointer) {
-            Type::Pointer { pointee, .. } => pointee,
-            _ => None,
-        }
+        self.definition(self.type_of(pointer)?).filter(|ty| ty.is(Op::TypePointer)).map(|ty| ty.id(3))
+    }
+
+    /// The storage class of a pointer type.
+    #[inline(always)]
+    pub fn storage_class(&self, ty: Id) -> Option<StorageClass> {
+        let inst = self.definition(ty).filter(|inst| inst.is(Op::TypePointer) || inst.is(Op::TypeUntypedPointerKHR))?;
+        StorageClass::from_u32(inst.word(2))
     }
 
     /// The type that a pointer value points to, or that an untyped variable was declared with.
@@ -125,29 +129,32 @@ impl Module {
     }
 
     /// Whether a type is an array, of a fixed length or not.
+    #[inline]
     pub fn is_array(&self, ty: Id) -> bool {
         self.element(ty).is_some()
     }
 
     /// The element of an array type.
+    #[inline]
     pub fn element(&self, ty: Id) -> Option<Id> {
-        match self.ty(ty) {
-            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-            _ => None,
-        }
+        self.definition(ty)
+            .filter(|inst| inst.is(Op::TypeArray) || inst.is(Op::TypeRuntimeArray))
+            .map(|inst| inst.id(2))
     }
 
     /// What is left of a type inside all its arrays.
-    pub fn innermost(&self, ty: Id) -> Id {
-        self.element(ty).map_or(ty, |element| self.innermost(element))
+    #[inline]
+    pub fn innermost(&self, mut ty: Id) -> Id {
+        while let Some(element) = self.element(ty) {
+            ty = element;
+        }
+        ty
     }
 
     /// The members of a structure type. Any other type has none.
+    #[inline]
     pub fn members(&self, ty: Id) -> &[Id] {
-        match self.ty(ty) {
-            Type::Struct { members } => members,
-            _ => &[],
-        }
+        self.definition(ty).filter(|inst| inst.is(Op::TypeStruct)).map_or(&[], |inst| inst.ids_from(2))
     }
 
     /// How many arrays of descriptors a variable nests. Anything else has none.

@@ -27,7 +27,8 @@ pub(crate) fn reflect(files: &[PathBuf]) -> Option<()> {
         let (mut context, mut parsed, mut compiler, mut text) = (null_mut(), null_mut(), null_mut(), std::ptr::null());
         (create(&mut context) == 0).then_some(())?;
         for file in files {
-            let words: Vec<u32> = bytemuck::pod_collect_to_vec(&std::fs::read(file).ok()?);
+            let bytes = std::fs::read(file).ok()?;
+            let words: &[u32] = bytemuck::try_cast_slice(&bytes).ok()?;
             let works = parse(context, words.as_ptr(), words.len(), &mut parsed) == 0
                 && start(context, JSON_BACKEND, parsed, TAKE_OWNERSHIP, &mut compiler) == 0
                 && compile(compiler, &mut text) == 0;

@@ -1,8 +1,8 @@
 //! The bytes of explicitly laid out structures.
 
 use serde::Serialize;
-use shadersan_spirv::spirv::{Decoration, Op};
-use shadersan_spirv::{Id, Layout, Step, Type};
+use shadersan_spirv::spirv::Decoration;
+use shadersan_spirv::{Decorated, Id, Layout, Step, Type};
 
 use crate::context::Context;
 
@@ -58,26 +58,38 @@ pub struct Member {
 
 impl Block {
     pub(super) fn all(context: &Context<'_>) -> Vec<Self> {
-        let structures = context.module.globals().filter(|inst| inst.is(Op::TypeStruct)).map(|inst| inst.id(1));
-        structures.filter(|&ty| has_offsets(context, ty)).map(|ty| Self::of(context, ty)).collect()
+        let structures = context.module.structures().map(|inst| inst.id(1));
+        let mut blocks = Vec::with_capacity(structures.len());
+        blocks.extend(structures.filter(|&ty| has_offsets(context, ty)).map(|ty| Self::of(context, ty)));
+        blocks
     }
 
     pub(crate) fn of(context: &Context<'_>, ty: Id) -> Self {
-        let members = context.members_by_offset(ty).into_iter();
-        let mut members: Vec<_> = members.map(|(index, step)| Member::of(context, ty, index, step)).collect();
+        let steps = context.members_by_offset(ty);
+        let mut members = Vec::<Member>::with_capacity(steps.len());
+        for (at, &(index, Step { inner, bytes })) in steps.iter().enumerate() {
+            // Neighbours often have one type.
+            let typed = match members.last() {
+                Some(last) if steps[at - 1].1.inner == inner => last.clone(),
+                _ => Member::of_type(context, inner),
+            };
+            members.push(Member { index, name: context.name(ty, Some(index)), offset: bytes, ..typed });
+        }
         for at in 1..members.len() {
             let gap = || members[at].offset?.checked_sub(members[at - 1].end()?);
             members[at - 1].padding = gap().unwrap_or(0);
         }
-        let size = Layout::of(ty).least_extent(context.module, &context.constants);
+        let least = || Layout::of(ty).least_extent(context.module, &context.constants);
+        let size = members.last().and_then(Member::end).or_else(least);
         Self { id: ty.0, name: context.name(ty, None), size, members }
     }
 }
 
 impl Member {
-    fn of(context: &Context<'_>, structure: Id, index: u32, Step { inner, bytes }: Step) -> Self {
+    /// A member with no name or place yet.
+    fn of_type(context: &Context<'_>, inner: Layout) -> Self {
         let Context { module, constants, .. } = context;
-        let step_in = |outer: Layout| outer.element(module, constants).filter(|_| module.is_array(outer.ty));
+        let step_in = |outer: Layout| module.is_array(outer.ty).then(|| outer.element(module, constants))?;
         let levels = std::iter::successors(step_in(inner), |step| step_in(step.inner));
         let innermost = module.innermost(inner.ty);
         let (is_matrix, block) = match module.ty(innermost) {
@@ -85,10 +97,10 @@ impl Member {
             ty => (matches!(ty, Type::Matrix { .. }), Some(innermost)),
         };
         Self {
-            index,
-            name: context.name(structure, Some(index)),
+            index: 0,
+            name: None,
             type_name: context.type_name(inner.ty),
-            offset: bytes,
+            offset: None,
             size: inner.extent(module, constants),
             padding: 0,
             array_strides: levels.map_while(|step| step.bytes).collect(),
@@ -105,5 +117,6 @@ impl Member {
 }
 
 fn has_offsets(context: &Context<'_>, ty: Id) -> bool {
-    context.has(ty, Some(0), Decoration::Offset) || context.has(ty, Some(0), Decoration::OffsetIdEXT)
+    let is_offset = |it: Decorated<'_>| it.is(Decoration::Offset) || it.is(Decoration::OffsetIdEXT);
+    !context.module.members(ty).is_empty() && context.module.decorations(ty, Some(0)).any(is_offset)
 }

@@ -73,8 +73,7 @@ impl fmt::Display for Value {
 }
 
 pub(super) fn all(context: &Context<'_>) -> Vec<SpecializationConstant> {
-    let can_be_set =
-        |inst: &Inst<'_>| matches!(inst.op(), Some(Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse));
+    let settable = context.module.specialization_constants().filter(|inst| !inst.is(Op::SpecConstantOp));
     let describe = |inst: Inst<'_>| {
         Some(SpecializationConstant {
             id: context.module.decoration(inst.id(2), Decoration::SpecId)?,
@@ -84,7 +83,7 @@ pub(super) fn all(context: &Context<'_>) -> Vec<SpecializationConstant> {
             default: Value::of(context, inst)?,
         })
     };
-    let mut constants: Vec<_> = context.module.globals().filter(can_be_set).filter_map(describe).collect();
+    let mut constants: Vec<_> = settable.filter_map(describe).collect();
     constants.sort_by_key(|constant| constant.id);
     constants
 }

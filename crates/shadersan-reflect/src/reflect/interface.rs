@@ -1,13 +1,13 @@
 //! The inputs and outputs of a stage.
 
-use std::fmt;
-
 use serde::Serialize;
 use shadersan_analysis::Stage;
 use shadersan_spirv::spirv::{BuiltIn, Decoration, StorageClass};
 use shadersan_spirv::{EntryPoint, Id, Type};
 
-use super::usage::{Origin, Usage, View};
+use super::Scalar;
+use super::origin::{Origin, View};
+use super::usage::Usage;
 use crate::context::Context;
 
 /// No device has this many locations, so no variable is followed past them.
@@ -77,47 +77,6 @@ pub(super) struct Interface {
     pub inputs: Vec<InterfaceSlot>,
     pub outputs: Vec<InterfaceSlot>,
     pub built_ins: Vec<BuiltInUse>,
-}
-
-/// A scalar type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub struct Scalar {
-    /// What its bits mean.
-    pub kind: ScalarKind,
-    /// How many bits it has.
-    pub bits: u32,
-}
-
-/// What a scalar's bits mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs, reason = "the names are GLSL's")]
-pub enum ScalarKind {
-    Bool,
-    Int,
-    Uint,
-    Float,
-}
-
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-bit ", self.bits)?;
-        self.kind.serialize(f)
-    }
-}
-
-impl Scalar {
-    pub(crate) fn of(context: &Context<'_>, ty: Id) -> Option<Self> {
-        let (kind, bits) = match context.module.ty(ty) {
-            Type::Bool => (ScalarKind::Bool, 32),
-            Type::Int { width, signed: true } => (ScalarKind::Int, width),
-            Type::Int { width, signed: false } => (ScalarKind::Uint, width),
-            Type::Float { width, .. } => (ScalarKind::Float, width),
-            Type::Pointer { .. } => (ScalarKind::Uint, 64),
-            _ => return None,
-        };
-        Some(Self { kind, bits })
-    }
 }
 
 /// What a part of a variable takes over from the parts around it.
@@ -198,7 +157,7 @@ impl Walk<'_> {
     /// Whether the variable, or one member of it, is read and whether it is written.
     fn access(&self, member: Option<u32>) -> (bool, bool) {
         let views = [View::Whole].into_iter().chain(member.map(View::Member));
-        let effects = views.filter_map(|view| self.usage.effects.get(&Origin { id: self.variable, view }));
+        let effects = views.filter_map(|view| self.usage.effects.get(&Origin::new(self.variable, view)));
         let initialized = self.context.module.definition(self.variable).is_some_and(|inst| inst.word(4) != 0);
         effects.fold((false, initialized), |(read, written), it| (read || it.read, written || it.written))
     }

@@ -2,15 +2,20 @@
 
 mod block;
 mod constants;
+mod direct;
+mod effects;
 mod entry_point;
 mod interface;
 mod modes;
 mod origin;
 mod resource;
+mod scalar;
+mod summary;
 mod tensor;
 mod text;
 mod usage;
 
+use std::borrow::Cow;
 use std::fmt::Debug;
 
 use serde::Serialize;
@@ -20,12 +25,13 @@ use shadersan_spirv::{Inst, Module, Specialization};
 pub use self::block::{Block, Member};
 pub use self::constants::{SpecializationConstant, Value};
 pub use self::entry_point::{Atomic, EntryPoint, PushConstants, ResourceUse, TaskPayload};
-pub use self::interface::{BuiltInUse, InterfaceSlot, Scalar, ScalarKind};
+pub use self::interface::{BuiltInUse, InterfaceSlot};
 pub use self::modes::{Mode, Modes};
 pub use self::resource::{Access, DescriptorType, Dimension, Heap, Image, ImageUse, Resource};
+pub use self::scalar::{Scalar, ScalarKind};
 use self::tensor::GraphEntry;
 pub use self::tensor::{Graph, GraphConstant, Tensor};
-use self::usage::{Summaries, Usage};
+use self::usage::Summaries;
 use crate::context::Context;
 
 /// All that is known about one module. Its `Display` form is a set of tables.
@@ -73,13 +79,15 @@ pub fn reflect(module: &Module, specialization: &Specialization) -> Reflection {
 
 impl Reflection {
     pub(crate) fn of(context: &Context<'_>) -> Self {
-        let (module, mut summaries, mut whole) = (context.module, Summaries::new(context), Usage::default());
+        let (module, mut summaries) = (context.module, Summaries::new(context));
         let usages: Vec<_> = module.entry_points().iter().map(|entry| summaries.of(entry.function)).collect();
-        usages.iter().for_each(|usage| whole.merge(usage));
+        let mut whole = usages.first().map(Cow::Borrowed).unwrap_or_default();
+        usages.iter().skip(1).for_each(|usage| whole.to_mut().merge(usage));
         let graphs = GraphEntry::all(context);
-        graphs.iter().for_each(|graph| graph.add_to(&mut whole));
+        graphs.iter().for_each(|graph| graph.add_to(whole.to_mut()));
         let resources = resource::all(context, &whole);
         let entry_points = module.entry_points().iter().zip(&usages);
+        let linked = module.decorating(Decoration::LinkageAttributes);
         Self {
             spirv_version: format!("{}.{}", module.version().0, module.version().1),
             capabilities: module.capabilities().iter().map(|&number| spelled(number, Capability::from_u32)).collect(),
@@ -91,7 +99,7 @@ impl Reflection {
             resources,
             specialization_constants: constants::all(context),
             blocks: Block::all(context),
-            linkage: module.globals().filter_map(|inst| Symbol::of(context, inst)).collect(),
+            linkage: linked.filter_map(|inst| Symbol::of(context, inst)).collect(),
         }
     }
 
@@ -103,9 +111,6 @@ impl Reflection {
 
 impl Symbol {
     fn of(context: &Context<'_>, inst: Inst<'_>) -> Option<Self> {
-        if !inst.is(Op::Decorate) || inst.word(2) != Decoration::LinkageAttributes as u32 {
-            return None;
-        }
         let target = context.module.definition(inst.id(1))?;
         let ty = if target.is(Op::Function) { target.id(4) } else { context.module.data_type(inst.id(1))? };
         let linkage = spelled(inst.word(inst.string_end(3)), LinkageType::from_u32);

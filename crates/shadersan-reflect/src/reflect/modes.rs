@@ -111,9 +111,9 @@ impl Modes {
     /// A constant that is decorated as the workgroup size overrides both execution modes.
     fn override_workgroup_size(&mut self, context: &Context<'_>) {
         let module = context.module;
-        let mut constants = module.globals().filter(|inst| inst.op().is_some_and(Op::is_constant));
-        let is_size = |id| module.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
-        if let Some(size) = constants.find(|constant| is_size(constant.id(2))) {
+        let sizes = module.decorating(Decoration::BuiltIn).filter(|it| it.word(3) == BuiltIn::WorkgroupSize as u32);
+        let mut targets = sizes.filter_map(|it| module.definition(it.id(1)));
+        if let Some(size) = targets.find(|target| target.op().is_some_and(Op::is_constant)) {
             // A replicated constant names its one part once.
             self.size_from(context, [3, 4, 5].map(|at| size.id(at.min(size.words().len() - 1))));
         }

@@ -1,23 +1,23 @@
-//! Following a pointer or a handle to every variable that it may come from.
+//! Where a pointer or a handle may come from, one step at a time.
 //!
 //! The instrumenter follows one path, and stops where paths merge. Reflection needs no indices, and so can go on
 //! through phis, selects, variables that hold pointers, and results of calls.
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use shadersan_analysis::{Chain, derived_from};
 use shadersan_spirv::spirv::{Op, StorageClass};
-use shadersan_spirv::{Function, Id, Inst, Type};
+use shadersan_spirv::{Id, Inst, Module, Type};
 
-use super::Heap;
 use crate::context::Context;
 
-/// A global variable or a parameter, and the part of it that is meant.
+/// A place on the way from an access to a global variable, and the part of the variable that is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Origin {
     pub id: Id,
     pub view: View,
+    pub depth: Depth,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,133 +27,138 @@ pub(crate) enum View {
     Member(u32),
     /// What a descriptor in a heap is taken to be: the storage class and type that a variable for it would have.
     Descriptor(StorageClass, Option<Id>),
-    /// The sampler of a sampled image.
+    /// The separate sampler of a sampled image.
     Sampler,
 }
 
+/// Which pointers and handles an id stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Depth {
+    /// The value itself.
+    Value,
+    /// Those that a function returns, or that are stored through a local pointer or one that derives from it.
+    Given,
+    /// Those that a load through a local pointer may find.
+    Held,
+}
+
+impl Origin {
+    pub(super) fn new(id: Id, view: View) -> Self {
+        Self { id, view, depth: Depth::Value }
+    }
+}
+
+/// The steps that cannot be read off a definition: to arguments, returned values and stored values.
+type Transfers = FxHashMap<(Id, Depth), Vec<(Id, Depth)>>;
+
 pub(super) struct Origins<'c> {
-    context: &'c Context<'c>,
-    /// The pointers and handles that are passed to each parameter, returned by each function, or stored in each variable.
-    flows: OnceCell<FxHashMap<Id, Vec<Id>>>,
+    pub context: &'c Context<'c>,
+    transfers: OnceCell<Transfers>,
 }
 
 impl<'c> Origins<'c> {
     pub(super) fn new(context: &'c Context<'c>) -> Self {
-        Self { context, flows: OnceCell::new() }
+        Self { context, transfers: OnceCell::new() }
     }
 
-    /// Where a value of `function` may come from. The walk ends at that function's own parameters.
-    pub(super) fn of(&self, function: &Function, value: Origin) -> Vec<Origin> {
-        let module = self.context.module;
-        let (mut found, mut work, mut seen) = (Vec::new(), vec![value], FxHashSet::default());
-        while let Some(origin @ Origin { id, view }) = work.pop() {
-            let Some(inst) = module.definition(id).filter(|_| seen.insert(origin)) else { continue };
-            let mut follow = |ids: &[Id], view| work.extend(ids.iter().map(|&id| Origin { id, view }));
-            match inst.op() {
-                Some(Op::Variable | Op::UntypedVariableKHR) if module.is_global(inst) => {
-                    let keeps_view = match view {
-                        View::Descriptor(..) => Heap::of(self.context, id).is_some(),
-                        _ => view != View::Sampler,
+    /// Adds the places that lie one step nearer to the variables. `inst` defines the origin's id.
+    pub(super) fn step(&self, origin: Origin, inst: Inst<'_>, sources: &mut Vec<Origin>) {
+        let (module, view) = (self.context.module, origin.view);
+        let mut follow = |id, view, depth| sources.push(Origin { id, view, depth });
+        if origin.depth != Depth::Value || inst.is(Op::FunctionParameter) {
+            let transfers = self.transfers.get_or_init(|| find_transfers(module)).get(&(origin.id, origin.depth));
+            transfers.into_iter().flatten().for_each(|&(id, depth)| follow(id, view, depth));
+            if origin.depth == Depth::Held {
+                follow(origin.id, view, Depth::Given);
+            }
+            return;
+        }
+        match inst.op() {
+            _ if let Some(chain) = Chain::of(inst) => {
+                follow(inst.id(chain.base), self.view_through(inst, chain).unwrap_or(view), Depth::Value);
+            }
+            Some(Op::FunctionCall) => follow(inst.id(3), view, Depth::Given),
+            Some(Op::Phi) => inst.ids_from(3).iter().step_by(2).for_each(|&id| follow(id, view, Depth::Value)),
+            Some(Op::Select) => inst.ids_from(4).iter().for_each(|&id| follow(id, view, Depth::Value)),
+            Some(Op::Bitcast | Op::RawAccessChainNV) => follow(inst.id(3), view, Depth::Value),
+            Some(Op::SampledImage) if view == View::Sampler => follow(inst.id(4), View::Whole, Depth::Value),
+            Some(Op::Load) if is_local(module, inst.id(3)) => follow(inst.id(3), view, Depth::Held),
+            // A combined image sampler has no separate sampler.
+            Some(Op::Load) if view == View::Sampler => {}
+            Some(Op::BufferPointerEXT) => {
+                if let Type::Pointer { class, pointee } = module.ty(inst.id(1)) {
+                    let seen_as = if let View::Descriptor(_, ty) = view { ty } else { None };
+                    follow(inst.id(3), View::Descriptor(class, pointee.or(seen_as)), Depth::Value);
+                }
+            }
+            _ => {
+                if let Some(&base) = derived_from(module, inst).first() {
+                    let handle = |position| View::Descriptor(StorageClass::UniformConstant, Some(inst.id(position)));
+                    let view = match inst.op() {
+                        Some(Op::Load) => handle(1),
+                        Some(Op::UntypedImageTexelPointerEXT) => handle(3),
+                        _ => view,
                     };
-                    found.push(if keeps_view { origin } else { Origin { id, view: View::Whole } });
-                }
-                Some(Op::FunctionParameter) if function.parameters.contains(&id) => found.push(origin),
-                Some(Op::FunctionParameter) => follow(self.flows_into(id), view),
-                Some(Op::FunctionCall) => follow(self.flows_into(inst.id(3)), view),
-                Some(Op::Phi) => inst.ids_from(3).chunks(2).for_each(|pair| follow(&pair[..1], view)),
-                Some(Op::Select) => follow(inst.ids_from(4), view),
-                Some(Op::Bitcast | Op::RawAccessChainNV) => follow(&[inst.id(3)], view),
-                Some(Op::SampledImage) if view == View::Sampler => follow(&[inst.id(4)], View::Whole),
-                Some(Op::Load) if self.is_local(inst.id(3)) => {
-                    let holder = self.holder(inst.id(3));
-                    follow(self.flows_into(holder), view);
-                    // A parameter that points to a handle leads to the caller's variable.
-                    if module.definition(holder).is_some_and(|holder| holder.is(Op::FunctionParameter)) {
-                        let held = self.flows_into(holder).iter().map(|&argument| self.holder(argument));
-                        held.for_each(|variable| follow(self.flows_into(variable), view));
-                    }
-                }
-                Some(Op::BufferPointerEXT) => {
-                    if let Type::Pointer { class, pointee } = module.ty(inst.id(1)) {
-                        let seen_as = if let View::Descriptor(_, ty) = view { ty } else { None };
-                        follow(&[inst.id(3)], View::Descriptor(class, pointee.or(seen_as)));
-                    }
-                }
-                _ => {
-                    if let Some(&base) = derived_from(module, inst).first() {
-                        follow(&[inst.id(base)], self.view_through(inst).unwrap_or(view));
-                    }
+                    follow(inst.id(base), view, Depth::Value);
                 }
             }
         }
-        found
     }
 
-    /// What one step toward the variable says about the part that is meant.
-    fn view_through(&self, inst: Inst<'_>) -> Option<View> {
+    /// What a chain says about the part that is meant.
+    fn view_through(&self, inst: Inst<'_>, chain: Chain) -> Option<View> {
         let module = self.context.module;
-        let Some(chain) = Chain::of(inst) else {
-            let ty = match inst.op()? {
-                Op::Load => inst.id(1),
-                Op::UntypedImageTexelPointerEXT => inst.id(3),
-                _ => return None,
-            };
-            return Some(View::Descriptor(StorageClass::UniformConstant, Some(ty)));
-        };
-        match module.ty(inst.id(1)) {
-            Type::Pointer { class: StorageClass::Input | StorageClass::Output, .. } => {
+        match module.storage_class(inst.id(1))? {
+            StorageClass::Input | StorageClass::Output => {
                 let ty = module.pointee(inst.id(chain.base))?;
                 module.members(module.innermost(ty)).first()?;
                 let arrays = std::iter::successors(module.element(ty), |&ty| module.element(ty)).count();
                 self.context.constants.word(inst.id(chain.base + 1 + arrays)).map(View::Member)
             }
-            Type::Pointer { class: class @ (StorageClass::Uniform | StorageClass::StorageBuffer), pointee: None } => {
+            class @ (StorageClass::Uniform | StorageClass::StorageBuffer) if chain.base_type.is_some() => {
                 Some(View::Descriptor(class, chain.base_type))
             }
             _ => None,
         }
     }
+}
 
-    /// Whether a pointer is to memory that only the invocation itself sees.
-    fn is_local(&self, pointer: Id) -> bool {
-        let ty = self.context.module.value_type(pointer);
-        matches!(ty, Type::Pointer { class: StorageClass::Function | StorageClass::Private, .. })
-    }
+/// Whether a pointer is to memory that only the invocation itself sees.
+fn is_local(module: &Module, pointer: Id) -> bool {
+    let class = module.type_of(pointer).and_then(|ty| module.storage_class(ty));
+    matches!(class, Some(StorageClass::Function | StorageClass::Private))
+}
 
-    /// The variable or parameter that a pointer is into.
-    fn holder(&self, mut pointer: Id) -> Id {
-        let module = self.context.module;
-        let base = |inst| module.operand(inst, *derived_from(module, inst).first()?)?.result();
-        while let Some(base) = module.definition(pointer).and_then(base) {
-            pointer = base;
+fn find_transfers(module: &Module) -> Transfers {
+    let mut transfers = Transfers::default();
+    // `target` takes `value`: as a parameter, by deriving from it, or into the memory that it points to.
+    let mut add = |target, depth, value| {
+        let mut link = |from, to| transfers.entry(from).or_default().push(to);
+        if depth == Depth::Value && is_local(module, value) {
+            link((target, Depth::Held), (value, Depth::Held));
+            link((value, Depth::Given), (target, Depth::Given));
+        } else if matches!(module.value_type(value), Type::Pointer { .. } | Type::Handle) {
+            link((target, depth), (value, Depth::Value));
         }
-        pointer
-    }
-
-    fn flows_into(&self, target: Id) -> &[Id] {
-        self.flows.get_or_init(|| self.find_flows()).get(&target).map_or(&[], Vec::as_slice)
-    }
-
-    fn find_flows(&self) -> FxHashMap<Id, Vec<Id>> {
-        let (module, mut flows) = (self.context.module, FxHashMap::<_, Vec<_>>::default());
-        let mut add = |target, value| {
-            if matches!(module.value_type(value), Type::Pointer { .. } | Type::Handle) {
-                flows.entry(target).or_default().push(value);
+    };
+    for inst in module.instructions() {
+        match inst.op() {
+            Some(Op::Variable) => add(inst.id(2), Depth::Given, inst.id(4)),
+            Some(Op::Store) => add(inst.id(1), Depth::Given, inst.id(2)),
+            Some(Op::ReturnValue) if let Some(function) = module.function_at(inst.at()) => {
+                add(function.id, Depth::Given, inst.id(1));
             }
-        };
-        for inst in module.instructions() {
-            match inst.op() {
-                Some(Op::Variable) => add(inst.id(2), inst.id(4)),
-                Some(Op::Store) => add(self.holder(inst.id(1)), inst.id(2)),
-                Some(Op::ReturnValue) if let Some(function) = module.function_at(inst.at()) => {
-                    add(function.id, inst.id(1));
-                }
-                Some(Op::FunctionCall) if let Some(callee) = module.function(inst.id(3)) => {
-                    callee.parameters.iter().zip(inst.ids_from(4)).for_each(|(&target, &value)| add(target, value));
-                }
-                _ => {}
+            Some(Op::FunctionCall) if let Some(callee) = module.function(inst.id(3)) => {
+                let passed = callee.parameters.iter().zip(inst.ids_from(4));
+                passed.for_each(|(&parameter, &argument)| add(parameter, Depth::Value, argument));
             }
+            _ if let Some(&base) = derived_from(module, inst).first()
+                && is_local(module, inst.id(2)) =>
+            {
+                add(inst.id(2), Depth::Value, inst.id(base));
+            }
+            _ => {}
         }
-        flows
     }
+    transfers
 }

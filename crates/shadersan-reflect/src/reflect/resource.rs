@@ -1,6 +1,5 @@
 //! Resources: what descriptors hold.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -8,7 +7,9 @@ use shadersan_analysis::ImageType;
 use shadersan_spirv::spirv::{BuiltIn, Decoration, Dim, ImageFormat, Op, StorageClass};
 use shadersan_spirv::{Id, Layout, Type};
 
-use super::usage::{Effects, Origin, Usage, View};
+use super::effects::Effects;
+use super::origin::{Origin, View};
+use super::usage::Usage;
 use super::{Scalar, Tensor};
 use crate::context::{Context, Variable};
 
@@ -238,8 +239,8 @@ impl Resource {
         let one = ty.map(|ty| module.innermost(ty));
         let descriptor_type = DescriptorType::of(context, class, one)?;
         let block = one.filter(|&one| matches!(module.ty(one), Type::Struct { .. }));
-        let last = block.and_then(|block| context.members_by_offset(block).pop()).map(|(_, last)| last.inner);
-        let tail = last.filter(|last| matches!(module.ty(last.ty), Type::RuntimeArray { .. }));
+        let last = block.and_then(|block| module.members(block).last());
+        let tail = last.filter(|&&last| matches!(module.ty(last), Type::RuntimeArray { .. }));
         let heap = Heap::of(context, id);
         Some(Self {
             set: module.decoration(id, Decoration::DescriptorSet),
@@ -255,7 +256,7 @@ impl Resource {
             access: Access::default(),
             block: block.map(|block| block.0),
             size: block.and_then(|block| Layout::of(block).least_extent(module, &context.constants)),
-            stride: tail.and_then(|tail| tail.element(module, &context.constants)?.bytes),
+            stride: tail.and_then(|&tail| Layout::of(tail).element(module, &context.constants)?.bytes),
             image: one.and_then(|one| Image::of(context, one)),
             input_attachment_index: module.decoration(id, Decoration::InputAttachmentIndex),
             tensor: one.and_then(|one| Tensor::of(context, one)),
@@ -271,14 +272,9 @@ impl Resource {
         }
         let Effects { read, written, atomic, image_uses, samplers } = effects.cloned().unwrap_or_default();
         let position = |sampler| all.iter().position(|resource| resource.origin == sampler);
-        let samplers: BTreeSet<_> = samplers.into_iter().filter_map(position).collect();
-        Some(Access {
-            read,
-            written,
-            atomic,
-            image_uses: Vec::from_iter(image_uses),
-            samplers: Vec::from_iter(samplers),
-        })
+        let mut samplers: Vec<_> = samplers.into_iter().filter_map(position).collect();
+        samplers.sort_unstable();
+        Some(Access { read, written, atomic, image_uses, samplers })
     }
 }
 
@@ -295,14 +291,15 @@ impl Heap {
 /// `usage` is that of the whole module.
 pub(super) fn all(context: &Context<'_>, usage: &Usage) -> Vec<Resource> {
     let declared = context.variables.iter().filter_map(|&Variable { id, class, ty }| {
-        Resource::of(context, Origin { id, view: View::Whole }, class, ty).filter(|resource| resource.heap.is_none())
+        Resource::of(context, Origin::new(id, View::Whole), class, ty).filter(|resource| resource.heap.is_none())
     });
     let from_heaps = usage.effects.keys().filter_map(|&origin| match origin.view {
         View::Descriptor(class, ty) => Resource::of(context, origin, class, ty),
         _ => None,
     });
-    let mut resources: Vec<_> = declared.chain(from_heaps).collect();
-    resources.sort_by_key(|resource| (resource.heap.is_some(), resource.set, resource.binding));
+    let mut resources = Vec::with_capacity(context.variables.len());
+    resources.extend(declared.chain(from_heaps));
+    resources.sort_by_key(|resource| (resource.heap.map(|_| resource.origin), resource.set, resource.binding));
     for at in 0..resources.len() {
         if let Some(access) = resources[at].access_in(usage, &resources) {
             (resources[at].used, resources[at].access) = (true, access);

@@ -4,7 +4,9 @@ use serde::Serialize;
 use shadersan_spirv::spirv::{FPEncoding, Op};
 use shadersan_spirv::{Id, Inst};
 
-use super::usage::{Effects, Origin, Usage, View};
+use super::effects::Effects;
+use super::origin::{Origin, View};
+use super::usage::Usage;
 use super::{Resource, Scalar, ScalarKind};
 use crate::context::Context;
 
@@ -111,7 +113,7 @@ impl<'m> GraphEntry<'m> {
     pub(super) fn add_to(&self, usage: &mut Usage) {
         for (variables, written) in [(self.inputs, false), (self.outputs, true)] {
             let effects = Effects { read: !written, written, ..Effects::default() };
-            variables.iter().for_each(|&id| usage.add(Origin { id, view: View::Whole }, &effects));
+            variables.iter().for_each(|&id| usage.add(Origin::new(id, View::Whole), &effects));
         }
     }
 
