@@ -10,8 +10,8 @@ use shadersan_analysis::{Describer, Kind, Options, Place, Tally, Verdict, analyz
 use shadersan_report::{location, printable};
 use shadersan_spirv::{Module, Specialization};
 
-use crate::input;
 use crate::output::{self, Printer};
+use crate::specialize;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -57,7 +57,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         if arguments.json { output::json_lines(&lines) } else { text(file, lines).map(String::into_bytes) }
     };
     let mut printer = Printer::default();
-    input::for_each(&arguments.files, describe, |text| printer.print(text));
+    specialize::for_each(&arguments.files, &options.specialization, describe, |text| printer.print(text))?;
     printer.finish()
 }
 

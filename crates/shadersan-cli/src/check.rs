@@ -1,17 +1,17 @@
 //! `shadersan check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
 use shadersan_reflect::{LayoutFeatures, Options, PipelineShader, check, check_pipeline};
 use shadersan_report::{Finding, Overrides, Triage, render, render_plain};
-use shadersan_spirv::Specialization;
+use shadersan_spirv::{Module, Specialization};
 
 use crate::control::Control;
-use crate::input;
 use crate::output::{self, Printer};
+use crate::specialize;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -109,14 +109,17 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     arguments.control.spare(&arguments.files, &settings)?;
     let (options, compares) = (arguments.options(), !arguments.separate && arguments.files.len() > 1);
     let names: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
-    let results = input::map(&arguments.files, |file, module| {
+    let check_file = |file: &Path, module: &Module| {
         // naga gives every type a layout wherever it is stored, and no change to the source would help.
         let skip_forbidden_layout = shadersan_compile::is_wgsl(file);
         Ok((check(module, &Options { skip_forbidden_layout, ..options.clone() }), compares.then(|| module.clone())))
-    });
-    let split =
-        |result: Result<_>| result.map_or_else(|error| (Err(error), None), |(found, module)| (Ok(found), module));
-    let (mut findings, modules): (Vec<Result<Vec<_>>>, Vec<_>) = results.into_iter().map(split).unzip();
+    };
+    let (mut findings, mut modules) = (Vec::<Result<Vec<_>>>::new(), Vec::new());
+    specialize::for_each(&arguments.files, &options.specialization, check_file, |result| {
+        let (found, module) = result.map_or_else(|error| (Err(error), None), |(found, module)| (Ok(found), module));
+        findings.push(found);
+        modules.push(module);
+    })?;
 
     // With a stage unread, its neighbours would be taken for each other's.
     let shaders =

@@ -14,6 +14,7 @@ mod output;
 mod reflect;
 mod report;
 mod run;
+mod specialize;
 mod test;
 
 use std::io::Write;

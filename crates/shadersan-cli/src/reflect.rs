@@ -9,8 +9,8 @@ use shadersan_reflect::{Reflection, reflect};
 use shadersan_report::{printable, printable_lines};
 use shadersan_spirv::{Disassembler, Module, Specialization};
 
-use crate::input;
 use crate::output::{self, Printer};
+use crate::specialize;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -51,6 +51,6 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         Ok(format!("{gap}{}: module {hash}\n{reflection}{disassembly}", printable(&input)).into_bytes())
     };
     let mut printer = Printer::default();
-    input::for_each(&arguments.files, describe, |text| printer.print(text));
+    specialize::for_each(&arguments.files, &arguments.specialize, describe, |text| printer.print(text))?;
     printer.finish()
 }

@@ -85,3 +85,30 @@ fn a_byte_order_mark_in_an_included_file_is_named_as_the_cause() {
     let outcome = folder.start(env!("CARGO_BIN_EXE_shadersan"), "check a.comp");
     assert!(outcome.stderr.contains("b.glsl:1") && outcome.stderr.contains("byte-order mark"), "{}", outcome.stderr);
 }
+
+#[test]
+fn a_specialization_must_name_a_constant_of_some_file_and_fit_it() {
+    let Some(folder) = Folder::new() else { return };
+    folder.shader("tiles.comp", &[]).shader("material.frag", &[]).shader("aliased.comp", &[]);
+    folder.write("a.wgsl", "@id(7) override n = 1u; @compute @workgroup_size(n) fn main() {}");
+    for command in ["reflect", "check", "analyze"] {
+        for (arguments, cause) in [
+            ("7=8,9=1 tiles.comp", "tiles.comp has no specialization constant with the id 9; the ids are 7"),
+            (
+                "9=1 tiles.comp material.frag",
+                "no file has a specialization constant with the id 9; the ids are 3, 4, 5, 7",
+            ),
+            ("0=1 aliased.comp", "the id 0, nor any other"),
+            ("7=8 a.wgsl", "a WGSL `override` is compiled with its default"),
+            ("7=4294967296 tiles.comp", "tiles.comp: --specialize: constant 7 has 32 bits, too few for 4294967296"),
+            ("5=2 material.frag", "constant 5 takes `true` or `false`"),
+            ("9=1 gone.comp", "gone.comp: "),
+        ] {
+            let outcome = folder.run(&format!("{command} --specialize {arguments}"));
+            assert!(outcome.stderr.contains(cause), "{command} {arguments}: {}", outcome.stderr);
+            assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.lines().count()), (2, "", 1));
+        }
+        assert_eq!(folder.run(&format!("{command} --specialize 7=8,5=false tiles.comp material.frag")).status, 0);
+    }
+    assert_eq!(folder.run("reflect --specialize 3=-1 material.frag").status, 0);
+}
