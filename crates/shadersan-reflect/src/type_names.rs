@@ -13,10 +13,11 @@ use crate::table::list;
 const MAX_DEPTH: u32 = 8;
 
 impl Context<'_> {
-    /// A type as GLSL writes it, as in `mat4x3`, `Light[8]` or `usampler2DArray`.
+    /// A type as GLSL writes it, as in `mat4x3`, `Light[8]` or `usampler2DArray`. A block that only wraps another type
+    /// goes by that.
     pub(crate) fn type_name(&self, ty: Id) -> String {
         let mut text = String::with_capacity(24);
-        _ = TypeName { context: self, ty, depth: 0 }.write(&mut text);
+        _ = TypeName { context: self, ty: self.wrapped(ty).unwrap_or(ty), depth: 0 }.write(&mut text);
         text
     }
 }

@@ -1,6 +1,8 @@
 //! `shadersan reflect`.
 
-use serde_json::json;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
 
 use crate::{Folder, assert_has, assert_lines};
 
@@ -60,6 +62,10 @@ fn the_text_has_a_table_for_each_subject() {
     let lines = [
         "fragment entry point `main`",
         "push constants bytes 16..28 (push)",
+        "uses scene: read",
+        "Counts: read, written, atomic",
+        "built-ins in FragCoord",
+        "struct Counts, 8 + 4n bytes",
         "in 1-4 far dvec3[2] flat, unused",
         "0.1 storage-buffer 1 Counts Counts 8 + 4n bytes read, written, atomic",
         "1.0 sampled-image any albedo texture2D sample, implicit-lod, bias, with smoothly",
@@ -142,6 +148,73 @@ fn uses_are_followed_through_variable_and_untyped_pointers() {
     ]);
     assert_has(&module["entry_points"], expected);
     assert_has(&module["resources"][0], json!({"read": true, "written": true, "atomic": true}));
+}
+
+/// The resources of `pointers.spvasm` that its first entry point uses, with `code` in place of its call of `%set`.
+fn uses_with(folder: &Folder, code: &str, functions: &str) -> Value {
+    let types = "%fn_holder = OpTypeFunction %void %to_pointer\n%left = OpVariable";
+    let edits = [
+        ("%left = OpVariable", types),
+        ("%set = OpFunction ", &format!("{functions}\n%set = OpFunction ")),
+        ("OpStore %holder %either\n%held = OpLoad %to_uint %holder\n%done = OpFunctionCall %void %set %held", code),
+    ];
+    folder.shader("pointers.spvasm", &edits).json("reflect pointers.spv", 0)[0]["entry_points"][0]["resources"].take()
+}
+
+#[test]
+fn a_pointer_is_followed_when_it_is_passed_by_reference() {
+    let Some(folder) = Folder::new() else { return };
+    let function = |name: &str, body: &str| {
+        format!(
+            "%{name} = OpFunction %void None %fn_holder  %{name}_holder = OpFunctionParameter %to_pointer
+            %{name}_entry = OpLabel  {body}  OpReturn  OpFunctionEnd\n"
+        )
+    };
+    let relay = function("outer", "%relayed = OpFunctionCall %void %inner %outer_holder");
+    let call = "%done = OpFunctionCall %void %outer %holder";
+    let only_right = json!([{"written": false}, {"resource": 1, "written": true}, {"written": false}]);
+
+    let takes = function("inner", "%taken = OpLoad %to_uint %inner_holder  OpStore %taken %one");
+    assert_has(
+        &uses_with(&folder, &format!("OpStore %holder %in_right  {call}"), &(takes + &relay)),
+        only_right.clone(),
+    );
+    let gives = function("inner", "%given = OpAccessChain %to_uint %right %zero  OpStore %inner_holder %given");
+    let code = format!("{call}  %held = OpLoad %to_uint %holder  OpStore %held %one");
+    assert_has(&uses_with(&folder, &code, &(gives + &relay)), only_right);
+}
+
+/// A walk from each access to the variables would take many minutes.
+#[test]
+fn a_long_chain_of_variable_pointers_is_followed_once() {
+    let Some(folder) = Folder::new() else { return };
+    let link = |at: u32| {
+        format!(
+            "%chosen{at} = OpSelect %to_uint %is_left %link{0} %in_right  OpStore %holder %chosen{at}
+            %link{at} = OpLoad %to_uint %holder  %value{at} = OpLoad %uint %link{at}\n",
+            at - 1
+        )
+    };
+    let links: String = (1..=20_000).map(link).collect();
+    let start = Instant::now();
+    let uses = uses_with(&folder, &format!("%link0 = OpCopyObject %to_uint %in_left {links}"), "");
+    assert!(start.elapsed() < Duration::from_secs(60));
+    let read = json!({"read": true, "written": false});
+    assert_has(&uses, json!([read, read, read]));
+}
+
+#[test]
+fn the_blocks_that_naga_wraps_buffers_in_are_seen_through() {
+    let Some(folder) = Folder::new() else { return };
+    let wgsl = "struct Light { colour: vec3f, count: u32 }
+        @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        @group(0) @binding(1) var<uniform> light: Light;
+        @compute @workgroup_size(1) fn main() { data[0] = light.count; }";
+    let found = folder.write("a.wgsl", wgsl).json("reflect a.wgsl", 0);
+    assert_has(&found[0]["resources"], json!([{"type": "uint[]", "stride": 4}, {"type": "Light", "size": 16}]));
+    let text = folder.run("reflect a.wgsl").stdout;
+    assert_lines(&text, &["0.0 storage-buffer 1 data uint[] 4n bytes written", "contents of data, 4n bytes"]);
+    assert!(!text.contains('%') && !text.contains("contents of light"), "{text}");
 }
 
 #[test]

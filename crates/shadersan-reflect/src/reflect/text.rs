@@ -1,10 +1,14 @@
 //! A reflection as tables.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Formatter};
 
+use rustc_hash::FxHashMap;
 use shadersan_report::printable;
 
-use super::{Access, Block, EntryPoint, Graph, Heap, InterfaceSlot, Member, Mode, Reflection, Resource, Tensor};
+use super::{
+    Access, Block, BuiltInUse, EntryPoint, Graph, Heap, InterfaceSlot, Member, Mode, Reflection, Resource, Tensor,
+};
 use crate::table::{Table, cell, list};
 
 impl fmt::Display for Reflection {
@@ -28,17 +32,35 @@ impl fmt::Display for Reflection {
             [constant.id.to_string(), name, constant.type_name.clone(), constant.default.to_string()]
         });
         section(f, "specialization constants", Table::new(["id", "name", "type", "default"], constants))?;
-        for block in &self.blocks {
-            let name = block.name.clone().unwrap_or_else(|| format!("%{}", block.id));
-            let size = cell(block.size.map(|size| format!(", {size} bytes")));
-            section(f, &format!("struct {name}{size}"), block.byte_map(0..block.members.len(), None))?;
-        }
+        self.blocks(f)?;
         let symbols = self.linkage.iter().map(|it| [it.linkage.to_lowercase(), it.name.clone(), it.type_name.clone()]);
         section(f, "linkage", Table::new(["kind", "name", "type"], symbols))
     }
 }
 
 impl Reflection {
+    fn blocks(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut holders = FxHashMap::<_, BTreeSet<_>>::default();
+        let buffers = self.resources.iter().enumerate().filter_map(|(at, it)| Some((it.block?, self.label(at))));
+        let pushed = self.entry_points.iter().filter_map(|entry| entry.push_constants.as_ref());
+        let pushed = pushed.map(|push| (push.block, push.name.clone().unwrap_or("the push constants".into())));
+        buffers.chain(pushed).for_each(|(block, holder)| _ = holders.entry(block).or_default().insert(holder));
+        for block in &self.blocks {
+            let title = match (&block.name, &block.members[..], holders.get(&block.id)) {
+                (Some(name), ..) => format!("struct {name}"),
+                // A block that only wraps a structure adds nothing to that structure's table.
+                (None, [only @ Member { name: None, .. }], Some(_)) if is_plain_structure(only) => continue,
+                (None, [Member { name: None, .. }], Some(holders)) => format!("contents of {}", list(holders)),
+                _ => format!("struct %{}", block.id),
+            };
+            let tail = block.members.last().filter(|last| last.size.is_none() && last.type_name.contains("[]"));
+            let stride = tail.and_then(|tail| tail.array_strides.first().copied());
+            let size = cell(block.size.map(|size| format!(", {}", bytes(size, stride))));
+            section(f, &format!("{title}{size}"), block.byte_map(0..block.members.len(), None))?;
+        }
+        Ok(())
+    }
+
     fn entry_point(&self, f: &mut Formatter<'_>, entry: &EntryPoint) -> fmt::Result {
         let stage = entry.stage.map_or("other".into(), |stage| stage.to_string());
         writeln!(f, "\n{stage} entry point `{}`", printable(&entry.name))?;
@@ -49,9 +71,10 @@ impl Reflection {
         let modes = entry.modes.execution_modes.iter().filter(|mode| !mode.name.starts_with("LocalSize"));
         fact(f, "modes", &list(modes))?;
         fact(f, "calls", &list(&entry.functions))?;
-        let uses =
-            entry.resources.iter().map(|it| format!("{} ({})", self.label(it.resource), self.access(&it.access)));
-        fact(f, "uses", &list(uses))?;
+        for (at, it) in entry.resources.iter().enumerate() {
+            let text = format!("{}: {}", self.label(it.resource), self.access(&it.access));
+            fact(f, if at == 0 { "uses" } else { "" }, &text)?;
+        }
         let push = entry.push_constants.as_ref().map(|push| {
             let name = cell(push.name.as_ref().map(|name| format!(" ({name})")));
             format!("bytes {}..{}{name}", push.offset, push.offset + push.size)
@@ -63,8 +86,11 @@ impl Reflection {
         let atomics =
             entry.atomics.iter().map(|it| format!("{} on {} in {}", it.operation, it.scalar, it.storage_class));
         fact(f, "atomics", &list(atomics))?;
-        let built_ins = entry.built_ins.iter().filter(|it| it.read || it.written);
-        fact(f, "built-ins", &list(built_ins.map(|it| it.name.clone() + if it.written { " (written)" } else { "" })))?;
+        for (title, is_output) in [("built-ins in", false), ("built-ins out", true)] {
+            let used = entry.built_ins.iter().filter(|it| it.output == is_output && (it.read || it.written));
+            let remark = |it: &BuiltInUse| if is_output && !it.written { " (only read)" } else { "" };
+            fact(f, title, &list(used.map(|it| it.name.clone() + remark(it))))?;
+        }
         let inputs = entry.inputs.iter().map(|slot| slot_row("in", slot));
         let slots = inputs.chain(entry.outputs.iter().map(|slot| slot_row("out", slot)));
         write!(f, "{:2}", Table::new(["", "location", "component", "name", "type", "details"], slots))
@@ -101,15 +127,15 @@ impl Reflection {
 impl Block {
     /// Some members, by their positions in the order of offsets, with the padding between them.
     pub(crate) fn byte_map(&self, shown: std::ops::Range<usize>, marked: Option<u32>) -> Table<5> {
-        let bytes = |start: Option<u32>, end: Option<u32>| match start {
+        let range = |start: Option<u32>, end: Option<u32>| match start {
             Some(start) => format!("{start}..{}", cell(end)),
             None => "?".into(),
         };
         let rows = self.members[shown].iter().flat_map(|member| {
             let name = member.name.clone().unwrap_or_else(|| format!("member {}", member.index));
             let mark = cell((marked == Some(member.index)).then_some("<--"));
-            let row = [bytes(member.offset, member.end()), name, member.type_name.clone(), strides(member), mark];
-            let gap = bytes(member.end(), member.end().map(|end| end + member.padding));
+            let row = [range(member.offset, member.end()), name, member.type_name.clone(), strides(member), mark];
+            let gap = range(member.end(), member.end().map(|end| end + member.padding));
             let padding = (member.padding > 0).then(|| [&gap, "(padding)", "", "", ""].map(str::to_owned));
             [row].into_iter().chain(padding)
         });
@@ -148,10 +174,22 @@ fn slot(resource: &Resource) -> String {
     }
 }
 
+/// A size, with that of each element of a run-time array.
+fn bytes(size: u32, stride: Option<u32>) -> String {
+    match stride {
+        Some(stride) if size == 0 => format!("{stride}n bytes"),
+        Some(stride) => format!("{size} + {stride}n bytes"),
+        None => format!("{size} bytes"),
+    }
+}
+
+fn is_plain_structure(member: &Member) -> bool {
+    member.block.is_some() && member.offset == Some(0) && !member.type_name.ends_with([']', '*'])
+}
+
 fn details(resource: &Resource) -> String {
-    let tail = cell(resource.stride.map(|stride| format!(" + {stride}n")));
     let facts = [
-        resource.size.map(|size| format!("{size}{tail} bytes")),
+        resource.size.map(|size| bytes(size, resource.stride)),
         resource.image.and_then(|image| image.format).map(|format| format!("{format:?}")),
         resource.input_attachment_index.map(|index| format!("attachment {index}")),
         resource.tensor.as_ref().map(tensor_details),

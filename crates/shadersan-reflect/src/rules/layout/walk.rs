@@ -32,10 +32,13 @@ impl Trail<'_> {
     fn report(&mut self, ty: Id, fault: Fault) {
         let (mut path, mut member) = (self.root.name(self.context), None);
         for &link in &self.links {
+            if let Link::Member(structure, index) = link {
+                member = Some((structure, index));
+            }
             _ = match link {
                 Link::Element(index) => write!(path, "[{index}]"),
+                Link::Member(structure, _) if self.context.wrapped(structure).is_some() => Ok(()),
                 Link::Member(structure, index) => {
-                    member = Some((structure, index));
                     write!(path, ".{}", self.context.name(structure, Some(index)).unwrap_or_else(|| index.to_string()))
                 }
             };
