@@ -78,7 +78,7 @@ pub(crate) fn refuse_clashes<'a>(
 }
 
 /// Writes a command's result.
-pub(crate) fn print(mut stdout: impl Write, text: impl AsRef<[u8]>) -> Result<()> {
+pub(crate) fn print(mut stdout: impl Write, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
     written(stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()))
 }
 

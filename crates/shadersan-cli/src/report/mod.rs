@@ -74,7 +74,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         Format::Html => print(stdout(), &html::page(&findings, &mut sources)),
         Format::Sarif => print(stdout(), &format!("{:#}\n", sarif::log(&findings, root)?)),
         Format::Junit => print(stdout(), &junit::document(&findings, settings.strict)?),
-        Format::Json => print(stdout(), json_lines(&findings)?),
+        Format::Json => print(stdout(), &json_lines(&findings)?),
     }?;
     Ok(u8::from(!arguments.exit_zero && findings.iter().any(|finding| finding.fails(settings.strict))).into())
 }
