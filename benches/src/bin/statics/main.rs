@@ -7,24 +7,33 @@ mod cross;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use shadersan_benches::{corpus, time};
 
-const RUNS: usize = 3;
+/// A command is run this often, and again until this much time has passed.
+const LEAST_RUNS: usize = 3;
+const LEAST_TIME: Duration = Duration::from_secs(3);
 
-fn run(command: &[&OsStr], paths: &[PathBuf]) -> Result<bool> {
+fn run(command: &[&OsStr], paths: &[PathBuf]) -> Result<ExitStatus> {
     let mut process = Command::new(command[0]);
     process.args(&command[1..]).args(paths).stdout(Stdio::null()).stderr(Stdio::null());
-    Ok(process.status().with_context(|| format!("cannot run {}", command[0].display()))?.success())
+    process.status().with_context(|| format!("cannot run {}", command[0].display()))
 }
 
 /// The seconds on the clock and of the processors, with one process for each group of paths.
 fn seconds(command: &[&OsStr], paths: &[PathBuf], group: usize) -> Result<[f64; 2]> {
-    let mut least = [f64::MAX; 2];
-    for _ in 0..RUNS {
-        let (result, taken) = time(|| paths.chunks(group).try_for_each(|paths| run(command, paths).map(drop)));
+    let run_group = |paths| {
+        // A tool that gave up would seem quick. With status 1, it found a fault.
+        let status = run(command, paths)?;
+        ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} ended with {status}");
+        Ok(())
+    };
+    let (mut least, start) = ([f64::MAX; 2], Instant::now());
+    for _ in (0..).take_while(|&runs| runs < LEAST_RUNS || start.elapsed() < LEAST_TIME) {
+        let (result, taken) = time(|| paths.chunks(group).try_for_each(run_group));
         result?;
         least = [least[0].min(taken.elapsed.as_secs_f64()), least[1].min(taken.processor.as_secs_f64())];
     }
@@ -61,9 +70,9 @@ fn main() -> Result<()> {
     }
 
     let (reflect, command) = (line(&shadersan, "reflect --json"), line("spirv-cross", "--reflect json"));
-    files.retain(|file| run(&command, std::slice::from_ref(file)).unwrap_or(false));
+    files.retain(|file| run(&command, std::slice::from_ref(file)).is_ok_and(|status| status.success()));
     let (library, all) = (line(&this, "--cross"), files.len());
-    ensure!(all > 0 && run(&library, &files)?, "spirv-cross or its shared C library is missing");
+    ensure!(all > 0 && run(&library, &files)?.success(), "spirv-cross or its shared C library is missing");
     row("reflect, one process", seconds(&reflect, &files, all)?, seconds(&library, &files, all)?);
     row("reflect, a process a file", seconds(&reflect, &files, 1)?, seconds(&command, &files, 1)?);
     Ok(())
