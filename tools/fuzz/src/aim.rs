@@ -23,7 +23,7 @@ pub(crate) fn aim(module: &Module, seed: u64, probes: &[Probe]) -> Result<(BTree
         for (probe, chosen) in probes.iter().zip(&mut chosen).filter(|(_, chosen)| chosen.is_none()) {
             let Some(reasons) = reasons.get(&probe.line) else { continue };
             *chosen = match probe.target {
-                Target::Length => reasons.iter().all(|it| it.verdict() == Verdict::Proven).then_some((low, 1)),
+                Target::Length => are_proven(reasons).then_some((low, 1)),
                 Target::Range if low == 0 => claimed_range(reasons),
                 Target::Range => None,
             };
@@ -39,10 +39,13 @@ pub(crate) fn aim(module: &Module, seed: u64, probes: &[Probe]) -> Result<(BTree
     // A probe that is not proven in the end would only add findings.
     let reasons = reasons(module, seed, values(&chosen).into_iter().map(|(id, value)| (id, value.into())).collect())?;
     for (probe, chosen) in probes.iter().zip(&mut chosen) {
-        let is_proven = |reasons: &Vec<Reason>| reasons.iter().all(|it| it.verdict() == Verdict::Proven);
-        *chosen = chosen.filter(|_| reasons.get(&probe.line).is_some_and(is_proven));
+        *chosen = chosen.filter(|_| reasons.get(&probe.line).is_some_and(|reasons| are_proven(reasons)));
     }
     Ok((values(&chosen), chosen.iter().flatten().count() as u64))
+}
+
+fn are_proven(reasons: &[Reason]) -> bool {
+    reasons.iter().all(|reason| reason.verdict() == Verdict::Proven)
 }
 
 /// The start and the size of the range that holds the index in all copies of a probe.

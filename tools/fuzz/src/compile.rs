@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use shadersan_spirv::spirv::Op;
-use shadersan_spirv::{ByteOrder, Module, encode};
+use shadersan_spirv::{ByteOrder, Module, encode, encode_string};
 
 use crate::generate::entry_name;
 
@@ -50,15 +50,9 @@ fn with_entry_points(module: &Module, seeds: Range<u64>) -> Result<Vec<u32>> {
         match inst.op() {
             Some(Op::EntryPoint) => {
                 for (function, name) in &entries {
-                    let mut name = name.clone().into_bytes();
-                    name.resize(name.len() / 4 * 4 + 4, 0);
-                    let name = name.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
                     let interface = inst.words_from(inst.string_end(3)).iter().copied();
-                    encode(
-                        &mut words,
-                        Op::EntryPoint,
-                        [inst.word(1), *function].into_iter().chain(name).chain(interface),
-                    );
+                    let operands = [inst.word(1), *function].into_iter().chain(encode_string(name)).chain(interface);
+                    encode(&mut words, Op::EntryPoint, operands);
                 }
             }
             Some(Op::ExecutionMode) => {

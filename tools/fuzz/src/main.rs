@@ -10,6 +10,7 @@ mod expression;
 mod generate;
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -47,7 +48,7 @@ struct Arguments {
 }
 
 /// The seeds that are compiled together with one, in any run.
-fn batch_of(seed: u64) -> std::ops::Range<u64> {
+fn batch_of(seed: u64) -> Range<u64> {
     seed / BATCH * BATCH..(seed / BATCH + 1) * BATCH
 }
 
@@ -56,27 +57,35 @@ fn main() -> Result<ExitCode> {
     let seeds = seed..seed.checked_add(count).context("the seeds do not fit in 64 bits")?;
     if print {
         print!("{}", generate::Source::new(batch_of(seed)).text);
-        return Ok(ExitCode::SUCCESS);
+    } else if worker {
+        work(seeds)?;
+    } else {
+        return supervise(seeds, shadersan);
     }
-    if worker {
-        let (progress, watched) = mpsc::channel();
-        std::thread::spawn(move || {
-            let end = std::iter::repeat_with(|| watched.recv_timeout(PATIENCE)).find_map(Result::err);
-            if end == Some(RecvTimeoutError::Timeout) {
-                std::process::abort();
-            }
-        });
-        device::run(seeds, |probes| {
-            println!("{probes}");
-            _ = progress.send(());
-        })?;
-        return Ok(ExitCode::SUCCESS);
-    }
+    Ok(ExitCode::SUCCESS)
+}
 
+/// Runs shaders in this process, and prints how many proven probes each had. A stall ends the process.
+fn work(seeds: Range<u64>) -> Result<()> {
+    let (progress, watched) = mpsc::channel();
+    std::thread::spawn(move || {
+        let end = std::iter::repeat_with(|| watched.recv_timeout(PATIENCE)).find_map(Result::err);
+        if end == Some(RecvTimeoutError::Timeout) {
+            std::process::abort();
+        }
+    });
+    device::run(seeds, |probes| {
+        println!("{probes}");
+        _ = progress.send(());
+    })
+}
+
+/// Runs workers under shadersan and judges their findings. After a crash, the next one starts with the next seed.
+fn supervise(seeds: Range<u64>, shadersan: Option<PathBuf>) -> Result<ExitCode> {
     let this = std::env::current_exe()?;
     let shadersan = shadersan.unwrap_or_else(|| this.with_file_name("shadersan"));
     let findings = tempfile::NamedTempFile::new()?;
-    let (mut next, mut shaders, mut probes, mut hits, mut crashes) = (seed, 0, 0, 0, 0);
+    let (mut next, mut shaders, mut probes, mut hits, mut crashes) = (seeds.start, 0, 0, 0, 0);
     while next < seeds.end {
         let count = CHUNK.min(seeds.end - next);
         let mut command = Command::new(&shadersan);

@@ -1,10 +1,11 @@
 //! Bad input gets one line that names the file and the cause, status 2, and no output.
 
-use crate::{Folder, GLSL, WGSL, assert_one_line, json_lines, lacks_glslang, spirv};
+use crate::common::lacks;
+use crate::{Folder, GLSL, WGSL, assert_one_line, json_lines, spirv};
 
 #[track_caller]
 fn assert_refused(name: &str, contents: impl AsRef<[u8]>, cause: &str) {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write(name, contents);
     folder.refuses(&["instrument", "-o", "out.spv", "--sites", "sites.jsonl", name], &[name, cause]);
     folder.refuses(&["analyze", name], &[name, cause]);
@@ -47,7 +48,7 @@ fn wgsl_that_does_not_compile() {
 
 #[test]
 fn glsl_that_does_not_compile() {
-    if lacks_glslang() {
+    if lacks("glslang") {
         return;
     }
     assert_refused("name.comp", GLSL.replace("    data[", "    date["), "name.comp:7: 'date'");
@@ -57,7 +58,7 @@ fn glsl_that_does_not_compile() {
 
 #[test]
 fn glsl_without_glslang() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let mut command = folder.write("a.comp", GLSL).command(&["instrument", "-o", "out.spv", "a.comp"]);
     assert_one_line(&command.env("PATH", folder.0.path()).output().unwrap(), &["a.comp", "glslang", "not on PATH"]);
     assert_eq!(folder.list("."), ["a.comp"]);
@@ -65,7 +66,7 @@ fn glsl_without_glslang() {
 
 #[test]
 fn paths_that_are_no_files() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write("shaders/a.wgsl", WGSL);
     folder.refuses(&["analyze", "missing.spv"], &["missing.spv", "No such file"]);
     folder.refuses(&["instrument", "-o", "out.spv", "shaders"], &["shaders", "directory"]);
@@ -75,7 +76,7 @@ fn paths_that_are_no_files() {
 
 #[test]
 fn outputs_that_cannot_be_written() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write("a.wgsl", WGSL).write("taken/file", "");
     folder.refuses(&["instrument", "-o", "missing/out.spv", "a.wgsl"], &["cannot write missing/out.spv"]);
     folder.refuses(&["instrument", "-o", "out.spv", "--sites", "missing/s", "a.wgsl"], &["cannot write missing/s"]);
@@ -85,7 +86,7 @@ fn outputs_that_cannot_be_written() {
 
 #[test]
 fn outputs_that_would_lose_a_file() {
-    let (folder, module) = (Folder::new(), spirv());
+    let (folder, module) = (Folder::empty(), spirv());
     folder.write("a.spv", &module).write("other/a.spv", &module);
     folder.refuses(&["instrument", "--out-dir", ".", "a.spv"], &["a.spv is an input"]);
     folder.refuses(&["instrument", "-o", "out", "--sites", "other/../a.spv", "a.spv"], &["a.spv is an input"]);
@@ -97,7 +98,7 @@ fn outputs_that_would_lose_a_file() {
 
 #[test]
 fn an_earlier_output_outlives_a_failure() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write("bad.spv", "").write("out.spv", "earlier");
     folder.refuses(&["instrument", "-o", "out.spv", "bad.spv"], &["bad.spv"]);
     assert_eq!(folder.read("out.spv"), b"earlier");
@@ -105,7 +106,7 @@ fn an_earlier_output_outlives_a_failure() {
 
 #[test]
 fn a_bad_file_stops_no_other() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write("bad.spv", "").write("good.wgsl", WGSL);
     let arguments = ["instrument", "--out-dir", "out", "--sites", "out/sites.jsonl", "bad.spv", "good.wgsl"];
     assert_one_line(&folder.command(&arguments).output().unwrap(), &["bad.spv"]);
@@ -118,7 +119,7 @@ fn a_bad_file_stops_no_other() {
 
 #[test]
 fn bad_usage() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write("a.wgsl", WGSL);
     for (arguments, cause) in [
         (&["instrument", "a.wgsl"][..], "--out-dir"),

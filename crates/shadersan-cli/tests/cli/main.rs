@@ -1,14 +1,16 @@
 //! The command line as a user meets it. Nothing here needs a device.
 
 mod bad_input;
+#[path = "../common/mod.rs"]
+mod common;
 mod instrument;
 mod sources;
 
-use std::io::Write;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::common::Folder;
 
 /// Has an `array-bounds` site on line 6 and a `buffer-bounds` site on line 7, neither of which can be proven.
 const WGSL: &str = "// Für alle
@@ -32,36 +34,12 @@ void main() {
 }
 ";
 
-/// An empty working folder.
-struct Folder(TempDir);
-
 impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
-        let path = self.0.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, contents).unwrap();
-        self
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.0.path().join(name)).unwrap()
-    }
-
     fn list(&self, name: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.0.path().join(name)).unwrap();
         let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
-    }
-
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_shadersan"));
-        command.current_dir(&self.0).args(arguments);
-        command
     }
 
     /// Runs a command that must succeed, and gives its stdout.
@@ -108,19 +86,8 @@ fn sites(table: &Value) -> Vec<(&str, u64)> {
 
 /// [`WGSL`] as little-endian SPIR-V with no checks, since it has no descriptor array.
 fn spirv() -> Vec<u8> {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let table = folder.write("a.wgsl", WGSL).table(&["--checks", "descriptor-index"], "a.wgsl");
     assert_eq!(sites(&table), []);
     folder.read("out.spv")
-}
-
-/// Says aloud that a test is skipped if there is no glslang, or in CI fails it.
-fn lacks_glslang() -> bool {
-    let lacks = Command::new("glslang").arg("--version").output().is_err();
-    if lacks {
-        assert!(std::env::var_os("CI").is_none(), "glslang is not on PATH");
-        // The test runner hides what `eprintln!` prints.
-        _ = writeln!(std::io::stderr(), "skipped: glslang is not on PATH; use tools/test");
-    }
-    lacks
 }

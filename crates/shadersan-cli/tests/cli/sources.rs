@@ -1,10 +1,11 @@
 //! WGSL and GLSL keep their lines, however they were saved.
 
-use crate::{Folder, GLSL, WGSL, json_lines, lacks_glslang, sites};
+use crate::common::lacks;
+use crate::{Folder, GLSL, WGSL, json_lines, sites};
 
 #[track_caller]
 fn assert_has_lines(name: &str, contents: impl AsRef<[u8]>) {
-    let table = Folder::new().write(name, contents).table(&[], name);
+    let table = Folder::empty().write(name, contents).table(&[], name);
     assert_eq!(sites(&table), [("array-bounds", 6), ("buffer-bounds", 7)], "{name}");
     let site = &table["sites"][1];
     assert!(site["file"].as_str().unwrap().ends_with(name), "{site}");
@@ -33,7 +34,7 @@ fn wgsl() {
 
 #[test]
 fn glsl() {
-    if lacks_glslang() {
+    if lacks("glslang") {
         return;
     }
     saved(GLSL).into_iter().for_each(|contents| assert_has_lines("a.comp", contents));
@@ -42,10 +43,10 @@ fn glsl() {
 
 #[test]
 fn the_ending_gives_the_stage_and_an_include_keeps_its_own_lines() {
-    if lacks_glslang() {
+    if lacks("glslang") {
         return;
     }
-    let folder = Folder::new();
+    let folder = Folder::empty();
     folder.write("lib/table.h", "vec4 table[4];\nvec4 pick(int i) {\n    return table[i];\n}\n");
     let text = "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"table.h\"\n\
         layout(location = 0) flat in int i;\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = pick(i); }\n";
@@ -58,7 +59,7 @@ fn the_ending_gives_the_stage_and_an_include_keeps_its_own_lines() {
 
 #[test]
 fn analyze_gives_a_json_line_for_each_site() {
-    let lines = json_lines(&Folder::new().write("a.wgsl", WGSL).run(&["analyze", "--json", "a.wgsl"]));
+    let lines = json_lines(&Folder::empty().write("a.wgsl", WGSL).run(&["analyze", "--json", "a.wgsl"]));
     let site = lines.iter().find(|site| site["kind"] == "buffer-bounds").unwrap();
     assert!(site["file"] == "a.wgsl" && site["line"] == 7 && site["word"].is_u64(), "{site}");
     assert!(site["verdict"].is_string() && site["reason"].is_string() && site["always_fails"] == false, "{site}");

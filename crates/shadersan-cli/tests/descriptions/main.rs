@@ -1,14 +1,16 @@
 //! `shadersan test` and `shadersan doctor`.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod mistakes;
 mod runner;
 mod verdicts;
 
 use std::path::Path;
-use std::process::Command;
 
 use shadersan_test::should_skip;
-use tempfile::TempDir;
+
+use crate::common::Folder;
 
 const SHADER: &str = "@group(0) @binding(0) var<storage, read_write> data: array<f32>;
 @compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) { data[i] /= 3.0; }
@@ -27,9 +29,6 @@ shader = \"third.wgsl\"
 dispatch = [1]
 ";
 
-/// A working folder that has `third.wgsl`.
-struct Folder(TempDir);
-
 struct Run {
     status: Option<i32>,
     /// Stdout, and then stderr.
@@ -37,23 +36,15 @@ struct Run {
 }
 
 impl Folder {
-    /// None if there is no device.
+    /// A folder that has `third.wgsl`, or none if there is no device.
     fn new() -> Option<Self> {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self::empty();
         folder.write("third.wgsl", SHADER);
         (!should_skip()).then_some(folder)
     }
 
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
-        let path = self.0.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, contents).unwrap();
-        self
-    }
-
     fn run(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_shadersan"));
-        let output = command.args(arguments).envs(variables.iter().copied()).current_dir(&self.0).output().unwrap();
+        let output = self.command(arguments).envs(variables.iter().copied()).output().unwrap();
         Run { status: output.status.code(), text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap() }
     }
 

@@ -1,43 +1,35 @@
 //! `report`, `explain`, `layer` and the settings, with no device.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod formats;
 mod input;
 mod judges;
 mod settings;
 
-use std::process::Command;
-
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::common::Folder;
 
 /// An error, a warning and a notice, as the first release writes them. Every later one must read them.
 const FINDINGS: &str = include_str!("findings.jsonl");
-
-/// A working folder that holds [`FINDINGS`] as `a.jsonl`, and is its user's data folder too.
-struct Folder(TempDir);
 
 /// A status, stdout and stderr.
 type Outcome = (i32, String, String);
 
 impl Folder {
+    /// A folder that holds [`FINDINGS`] as `a.jsonl`.
     fn new() -> Self {
-        let folder = Self(tempfile::Builder::new().prefix("mon dépôt ").tempdir().unwrap());
+        let folder = Self::empty();
         folder.write("a.jsonl", FINDINGS);
         folder
     }
 
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
-        let path = self.0.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, contents).unwrap();
-        self
-    }
-
-    /// Runs a command line, whose leading `NAME=VALUE` words are variables.
+    /// Runs a command line, whose leading `NAME=VALUE` words are variables. The folder is its user's data folder too.
     fn run(&self, line: &str) -> Outcome {
         let words = line.split(' ');
-        let mut command = Command::new(env!("CARGO_BIN_EXE_shadersan"));
-        command.current_dir(&self.0).env("XDG_DATA_HOME", self.0.path()).env_remove("CLICOLOR_FORCE");
+        let mut command = self.command(&[]);
+        command.env("XDG_DATA_HOME", self.0.path()).env_remove("CLICOLOR_FORCE");
         command.envs(words.clone().map_while(|word| word.split_once('=')));
         let output = command.args(words.skip_while(|word| word.contains('='))).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

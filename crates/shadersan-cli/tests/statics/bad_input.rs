@@ -70,7 +70,7 @@ fn no_changed_word_causes_a_panic() {
 fn a_file_that_is_not_read_leaves_the_baseline_as_it_was() {
     let Some(folder) = Folder::new() else { return };
     folder.write("a.comp", "#version 450\nvoid main() {}").write("known.toml", "format = 1");
-    let status = |line| folder.start(env!("CARGO_BIN_EXE_shadersan"), line).status;
+    let status = |line| folder.run(line).status;
     assert_eq!(status("check --write-baseline known.toml a.comp gone.comp"), 2);
     assert_eq!(folder.read("known.toml"), b"format = 1");
     assert_eq!(status("check --write-baseline known.toml a.comp"), 0);
@@ -82,7 +82,7 @@ fn a_byte_order_mark_in_an_included_file_is_named_as_the_cause() {
     let Some(folder) = Folder::new() else { return };
     folder.write("a.comp", "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"b.glsl\"\n");
     folder.write("b.glsl", "\u{feff}void main() {}\n");
-    let outcome = folder.start(env!("CARGO_BIN_EXE_shadersan"), "check a.comp");
+    let outcome = folder.run("check a.comp");
     assert!(outcome.stderr.contains("b.glsl:1") && outcome.stderr.contains("byte-order mark"), "{}", outcome.stderr);
 }
 

@@ -2,18 +2,17 @@
 
 mod bad_input;
 mod check;
+#[path = "../common/mod.rs"]
+mod common;
 mod pipeline;
 mod reflect;
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-/// A working folder.
-struct Folder(TempDir);
+use crate::common::{Folder, SHADERSAN, lacks};
 
 struct Outcome {
     status: i32,
@@ -22,25 +21,9 @@ struct Outcome {
 }
 
 impl Folder {
-    /// Says that a test is skipped if a tool is missing, or in CI fails it.
+    /// None if a tool is missing.
     fn new() -> Option<Self> {
-        let is_missing = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
-        let Some(tool) = ["glslang", "spirv-as"].into_iter().find(is_missing) else {
-            return Some(Self(tempfile::tempdir().unwrap()));
-        };
-        assert!(std::env::var_os("CI").is_none(), "{tool} is not on PATH");
-        // The test runner hides what `eprintln!` prints.
-        _ = writeln!(std::io::stderr(), "skipped: {tool} is not on PATH; use tools/test");
-        None
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
-        std::fs::write(self.0.path().join(name), contents).unwrap();
-        self
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.0.path().join(name)).unwrap()
+        (!lacks("glslang") && !lacks("spirv-as")).then(Self::empty)
     }
 
     /// Copies a file of `shaders/` here, with some text replaced. Assembly becomes a file that ends in `.spv`.
@@ -74,7 +57,7 @@ impl Folder {
     }
 
     fn run(&self, arguments: &str) -> Outcome {
-        self.start(env!("CARGO_BIN_EXE_shadersan"), arguments)
+        self.start(SHADERSAN, arguments)
     }
 
     /// The JSON lines of a command that must end with a status.

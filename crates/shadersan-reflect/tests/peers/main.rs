@@ -4,6 +4,7 @@
 
 mod blocks;
 mod corpus;
+mod cross;
 mod layout;
 mod tensor;
 mod texture;

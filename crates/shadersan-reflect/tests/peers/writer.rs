@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use shadersan_spirv::encode;
 use shadersan_spirv::spirv::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MAGIC_NUMBER, MemoryModel, Op, StorageClass,
 };
+use shadersan_spirv::{encode, encode_string};
 
 /// A module with one function, which is its entry point.
 #[derive(Default)]
@@ -18,12 +18,6 @@ pub(crate) struct Writer {
     body: Vec<u32>,
     variables: Vec<u32>,
     shared: HashMap<(Op, Vec<u32>), u32>,
-}
-
-fn string(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
 impl Writer {
@@ -113,10 +107,14 @@ impl Writer {
         for &capability in self.capabilities.iter().chain(&[Capability::Shader]) {
             encode(&mut words, Op::Capability, [capability as u32]);
         }
-        self.extensions.iter().for_each(|name| encode(&mut words, Op::Extension, string(name)));
+        self.extensions.iter().for_each(|name| encode(&mut words, Op::Extension, encode_string(name)));
         encode(&mut words, Op::MemoryModel, [addressing as u32, memory as u32]);
         let interface = if minor >= 4 { self.variables } else { Vec::new() };
-        encode(&mut words, Op::EntryPoint, [vec![stage as u32, function], string("main"), interface].concat());
+        encode(
+            &mut words,
+            Op::EntryPoint,
+            [stage as u32, function].into_iter().chain(encode_string("main")).chain(interface),
+        );
         match stage {
             ExecutionModel::Fragment => {
                 encode(&mut words, Op::ExecutionMode, [function, ExecutionMode::OriginUpperLeft as u32]);
