@@ -11,11 +11,13 @@ pub(crate) struct Interface {
     built_ins: FxHashMap<BuiltIn, [Id; 3]>,
     /// For a storage buffer's variable, the one through which its range is measured, and the type of a pointer to its block.
     pub aliases: FxHashMap<Id, (Id, Id)>,
+    /// The private variables that hold a fragment's x and y.
+    pub pixel: Vec<Id>,
 }
 
 impl Interface {
     pub(crate) fn new(variables: Vec<Id>) -> Self {
-        Self { variables, built_ins: FxHashMap::default(), aliases: FxHashMap::default() }
+        Self { variables, built_ins: FxHashMap::default(), aliases: FxHashMap::default(), pixel: Vec::new() }
     }
 
     /// Adds a private variable of some words, which start as 0.

@@ -16,7 +16,9 @@ use crate::handover::{Handovers, callees_first, only_return};
 use crate::interface::Interface;
 use crate::push::{self, AddressSlot, OwnBlock};
 use crate::record::Reporters;
-use crate::{Error, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests};
+use crate::{
+    Error, Options, Severity, Site, SiteTable, Stage, TableEntry, Unchecked, Witness, early_tests, invocation,
+};
 
 /// A checked module.
 #[derive(Clone, Debug)]
@@ -230,10 +232,12 @@ fn rewrite_entry<'m>(
             invariants: Default::default(),
             numbering: Default::default(),
         };
-        finder
-            .iter()
-            .filter(|_| plan.id == entry_point.function)
-            .for_each(|finder| finder.start(&mut emitter.code, channel));
+        if plan.id == entry_point.function {
+            finder.iter().for_each(|finder| finder.start(&mut emitter.code, channel));
+            if has_checks && entry.stage == Stage::Fragment {
+                invocation::keep_pixel(&mut emitter.code, emitter.interface);
+            }
+        }
         let last = only_return(module, function).filter(|_| !outermost.contains(&plan.id));
         let unreported = emitter.rewrite(function, last, calls_may_exit, &handovers, &functions);
         handovers.insert(plan.id, unreported);
