@@ -107,6 +107,8 @@ pub(crate) struct Channel {
     pub slot: AddressSlot,
     /// The constant that counts the quads before the first `Record`. It is defined when all sites are known.
     pub first_record: Id,
+    /// Likewise the number of the first joint record.
+    pub first_joint: Id,
 }
 
 impl Channel {

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::checks::{Carried, Exits, Finder, Query, Shadow};
 use crate::context::Channel;
 use crate::interface::Interface;
+use crate::joint::Joints;
 use crate::numbering::Numbering;
 use crate::record::Reporters;
 use crate::region::Region;
@@ -20,6 +21,7 @@ use crate::{Format, Options, Place, Severity, Site, Slot, Witness};
 pub(crate) struct Collected<'a> {
     pub describer: Describer<'a>,
     pub sites: Vec<Site>,
+    pub joints: Joints,
     pub table_words: BTreeMap<Slot, u32>,
     pub uses_addresses: bool,
     /// The bindings that several variables name.
@@ -44,6 +46,7 @@ impl<'a> Collected<'a> {
         Self {
             describer: Describer::new(plan),
             sites: Vec::new(),
+            joints: Joints::default(),
             table_words: BTreeMap::new(),
             uses_addresses: false,
             shared_slots,

@@ -5,6 +5,7 @@
 //! - `checks` computes whether an access fails, one module for each kind of test.
 //! - `numbering` lets the accesses of a block share what they have in common.
 //! - `guard` makes a failing access harmless, and `region` reports it. All kinds share them.
+//! - `joint` reports a small region in one record.
 //! - `handover` lets a caller report for the functions that it calls.
 //! - `context` and `record` read and write the memory that `shadersan-abi` describes.
 //! - `push` finds the context's address a place among the push constants.
@@ -21,6 +22,7 @@ mod guard;
 mod handover;
 mod interface;
 mod invocation;
+mod joint;
 mod loops;
 mod message;
 mod numbering;

@@ -38,6 +38,9 @@ pub struct Options {
     /// An odd number by which the shader looks its records up, where one command may run several shaders of its stage.
     /// Its entry of `Context::records` is then the address of a directory.
     pub record_key: Option<u64>,
+    /// Whether sites that fail together may share a record, which is faster. The host must then use
+    /// [`SiteTable::records`](crate::SiteTable::records) and [`SiteTable::sites_of`](crate::SiteTable::sites_of).
+    pub joint_records: bool,
     /// Whether compute shaders may use subgroup ballots, and so SPIR-V 1.3, to count a flood of faults faster.
     pub subgroups: bool,
 }

@@ -55,6 +55,18 @@ impl Facts {
         ]
     };
 
+    /// The facts in a record, in the order of [`to_array`](Self::to_array).
+    pub(crate) fn read(record: &Record) -> [u32; Self::WORDS] {
+        let Record { index, bound, element, index_high, details: [a, b, c, d], .. } = *record;
+        [index, bound, element, index_high, a, b, c, d]
+    }
+
+    /// A record with other facts.
+    pub(crate) fn replace(record: Record, facts: [u32; Self::WORDS]) -> Record {
+        let [index, bound, element, index_high, details @ ..] = facts;
+        Record { index, bound, element, index_high, details, ..record }
+    }
+
     pub(crate) fn from_array([index, bound, element, index_high, details @ ..]: [Id; Self::WORDS]) -> Self {
         Self { index, bound, element, index_high, details }
     }

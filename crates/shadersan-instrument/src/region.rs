@@ -10,7 +10,8 @@
 //! }
 //! ```
 //!
-//! Only one check of an access is ever reported, so a region with one access needs no mask and no loop.
+//! Only one check of an access is ever reported, so a region with one access needs no mask and no loop. Nor does one
+//! with a few: see `joint`.
 //!
 //! Drivers inline every call, so a report at each site would multiply compile times. State kept until the shader
 //! ends would cost registers instead. A region ends with its block, before anything that may end the invocation, and
@@ -82,15 +83,23 @@ impl Emitter<'_, '_, '_> {
     pub(crate) fn end_region(&mut self) {
         for checks in std::mem::take(&mut self.region).chunks(CAPACITY) {
             let reported: Vec<_> = checks.iter().map(|check| self.unless(check.failed, check.hidden_by)).collect();
-            // A loop here would keep a driver from unrolling the program's loop around it.
             let is_one_access = checks[0].hidden_by.is_none() && checks[1..].iter().all(|it| it.hidden_by.is_some());
-            let uncovered = checks.iter().filter(|check| !check.is_covered(checks));
-            let Some(any) = self.any(uncovered.map(|check| check.failed)) else { continue };
+            // A failure is reported here, unless what hides it lay in the chunk before.
+            let any = match checks[0].hidden_by {
+                None => self.any(checks.iter().filter(|check| !check.is_covered(checks)).map(|check| check.failed)),
+                Some(_) => self.any(reported.iter().copied()),
+            };
+            let Some(any) = any else { continue };
+            let may_join = self.options.joint_records && !is_one_access;
+            let joint = may_join.then(|| self.collected.joints.add(self.code.builder, checks, &reported)).flatten();
             let (destination, reporters) = (self.destination(), &mut *self.reporters);
-            let report =
+            let mut report =
                 |code: &mut FunctionWriter<'_, '_>, site, facts| reporters.call(code, destination, site, facts);
             self.code.selection(any, true, |code| {
-                if is_one_access {
+                if let Some(joint) = joint {
+                    let record = joint.record(code, self.channel.first_joint);
+                    report(code, record, joint.facts);
+                } else if is_one_access {
                     report_only(code, checks, &reported, report);
                 } else {
                     report_each(code, checks, &reported, report);

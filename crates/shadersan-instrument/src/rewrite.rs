@@ -68,9 +68,10 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     }
     let mut builder = Builder::new(&plan.module);
     let views = Views::new(&mut builder);
-    let (mut channels, first_record) = (Vec::new(), builder.fresh_id());
+    let (mut channels, [first_record, first_joint]) = (Vec::new(), [(); 2].map(|()| builder.fresh_id()));
     for entry in &entries {
-        let channel = Channel { views, slot: AddressSlot::new(&mut builder, entry.block, offset)?, first_record };
+        let channel =
+            Channel { views, slot: AddressSlot::new(&mut builder, entry.block, offset)?, first_record, first_joint };
         rewrite_entry(&mut builder, &plan, entry, &channel, options, &mut collected)?;
         if let Some((block, true)) = channel.slot.replaces {
             table.moved_push_bytes = table.moved_push_bytes.max(block.end);
@@ -81,8 +82,10 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
         }
         channels.push((entry.index, channel));
     }
-    let (uint, quads) = (builder.uint_type(32), views.quads.index(record_offset(collected.sites.len(), 0)));
+    (table.sites, table.joints) = (collected.sites, collected.joints);
+    let (uint, quads) = (builder.uint_type(32), views.quads.index(record_offset(table.records(), 0)));
     builder.add(Section::Globals, Op::Constant, [uint.0, first_record.0, quads]);
+    builder.add(Section::Globals, Op::Constant, [uint.0, first_joint.0, table.sites.len() as u32]);
     if options.analysis.entry_point.is_some() {
         remove_other_entry_points(&mut builder, entries[0].index);
     }
@@ -106,7 +109,7 @@ pub fn instrument_module(original: &Module, options: &Options) -> Result<Instrum
     table.uses_addresses = collected.uses_addresses;
     table.uses_scratch = collected.uses_scratch;
     (table.shared_accesses, table.formats) = (collected.shared_accesses, collected.formats);
-    (table.attributes, table.sites) = (collected.attributes, collected.sites);
+    table.attributes = collected.attributes;
     Ok(Instrumented { words, table })
 }
 

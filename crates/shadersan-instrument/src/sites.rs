@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use shadersan_abi::{MAX_EXTENT, NO_ELEMENT, Record, shadow, state};
 
+use crate::joint::Joints;
 use crate::{Breach, Format, Kind, Place, Slot, Stage, Tally};
 
 /// Describes one checked module.
@@ -49,11 +50,25 @@ pub struct SiteTable {
     pub unchecked: Vec<Unchecked>,
     /// How many sites have each verdict. An access with several indices counts once, but has a record for each.
     pub tally: Tally,
+    #[serde(skip)]
+    pub(crate) joints: Joints,
 }
 
 impl SiteTable {
     /// The current [`format`](Self::format).
     pub const FORMAT: u32 = 1;
+
+    /// How many counts, and pairs of records, the module needs.
+    pub fn records(&self) -> usize {
+        self.sites.len() + self.joints.records as usize
+    }
+
+    /// The sites whose faults a record of this number counts, each with its own facts.
+    pub fn sites_of(&self, number: usize, record: Record) -> impl Iterator<Item = (usize, Record)> {
+        let joint = number.checked_sub(self.sites.len());
+        let shared = joint.into_iter().flat_map(move |joint| self.joints.share_out(joint as u32, record));
+        shared.chain(joint.is_none().then_some((number, record)))
+    }
 
     /// The other access of a race.
     pub fn related(&self, site: &Site, record: &Record) -> Option<&Place> {

@@ -196,6 +196,7 @@ impl Attempt {
             loop_limit: SETTINGS.loop_limit.map(Into::into),
             audit: SETTINGS.audit,
             record_key: None,
+            joint_records: true,
             // It slows compiling, so it is kept for the programs that run out of range on purpose.
             subgroups: setting.abilities.ballots.contains(vk::ShaderStageFlags::COMPUTE)
                 && setting.abilities.robustness == setting.abilities.program_robustness,

@@ -57,6 +57,8 @@ pub struct Builder<'m> {
     replaced: BTreeMap<InstId, (InstId, Vec<u32>)>,
     /// Types and constants, by their opcode and operands.
     interned: FxHashMap<Key, Id>,
+    /// The value of each constant that [`uint`](Self::uint) has given.
+    uints: FxHashMap<Id, u32>,
     capabilities: Vec<Capability>,
     /// The new ids that are decorated `NonUniform`.
     non_uniform: FxHashSet<Id>,
@@ -74,7 +76,7 @@ impl<'m> Builder<'m> {
                 interned.entry([op as u32].into_iter().chain(operands).collect()).or_insert(inst.id(position));
             }
         }
-        let (added, replaced, capabilities, non_uniform) = Default::default();
+        let (added, replaced, uints, capabilities, non_uniform) = Default::default();
         Self {
             module,
             bound: module.bound(),
@@ -82,6 +84,7 @@ impl<'m> Builder<'m> {
             added,
             replaced,
             interned,
+            uints,
             capabilities,
             non_uniform,
         }
@@ -250,7 +253,14 @@ impl<'m> Builder<'m> {
     /// A 32-bit unsigned constant.
     pub fn uint(&mut self, value: u32) -> Id {
         let ty = self.uint_type(32);
-        self.intern(Op::Constant, Some(ty), &[value])
+        let id = self.intern(Op::Constant, Some(ty), &[value]);
+        self.uints.insert(id, value);
+        id
+    }
+
+    /// The value of a constant from [`uint`](Self::uint).
+    pub fn uint_value(&self, id: Id) -> Option<u32> {
+        self.uints.get(&id).copied()
     }
 
     /// The `OpConstantNull` of a type.

@@ -71,3 +71,49 @@ fn a_caller_reports_for_a_small_function() {
     let has_loop = |function: &&Function| module.span(&function.span).any(|inst| inst.is(Op::LoopMerge));
     assert_eq!(Vec::from_iter(module.functions().iter().filter(has_loop).map(|function| function.id)), [main.id]);
 }
+
+/// Every combination of three accesses fails in some invocation, and the second access has two ways to fail.
+const COMBINED: &str = "
+    layout(local_size_x = 24) in;
+    layout(binding = 0) buffer Data { uint rows[][2]; };
+    layout(push_constant) uniform Push { uint over; };
+    shared uint three[3], five[5];
+    void main() {
+        uint i = gl_LocalInvocationIndex * over;
+        three[i % 2 * 7] = 1; // error array-bounds index=7 bound=3 count=24
+        rows[i / 2 % 3 / 2 * 9][i / 2 % 3 % 2 * 4] = 1; // error buffer-bounds index=9 bound=2 count=16 // error array-bounds index=4 bound=2 count=16
+        five[i / 18 * 6] = 1; // error array-bounds index=6 bound=5 count=12 command_number=1
+    }";
+
+#[test]
+fn sites_that_fail_together_keep_their_own_counts_and_witnesses() {
+    check(|| {
+        let gpu = Gpu::new();
+        let data = gpu.buffer(&[0_u32; 4]);
+        gpu.compute_program(&Shader::inline("combined.comp", COMBINED), &[data.storage()]).dispatch(&over(), [2, 1, 1]);
+    });
+    let options = Options { joint_records: true, ..Options::default() };
+    let checked = instrument(&Shader::inline("combined.comp", COMBINED), &options);
+    assert_eq!((checked.table.sites.len(), checked.table.records()), (4, 4 + 2 * 3 * 2 - 1));
+    assert!(!Module::from_words(checked.words).unwrap().instructions().any(|inst| inst.is(Op::LoopMerge)));
+}
+
+#[test]
+fn an_access_whose_checks_straddle_two_masks_is_reported_once() {
+    let before: String = (0..28).map(|line| format!("data[over + {line}] = 1;\n")).collect();
+    let text = format!(
+        "layout(binding = 0) buffer Data {{ uint data[]; }};
+        layout(push_constant) uniform Push {{ uint over; }};
+        shared uint deep[2][2][2][2][2][2];
+        void main() {{
+            uint i = 2 * over;
+            {before}
+            deep[i][i + 1][i][i + 1][i][i + 1] = 1; // error array-bounds index=2 count=1
+        }}"
+    );
+    check(|| {
+        let gpu = Gpu::new();
+        let data = gpu.buffer(&[0_u32; 32]);
+        gpu.compute_program(&Shader::inline("deep.comp", &text), &[data.storage()]).dispatch(&over(), [1; 3]);
+    });
+}

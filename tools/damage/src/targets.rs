@@ -57,6 +57,7 @@ fn options(module: &Module) -> Options {
         context_offset: bit(4).then_some(0),
         early_fragment_tests: bit(5),
         null_descriptors: bit(6),
+        joint_records: bit(7),
         ..Options::default()
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Records come from the device, and are not trusted: every number in them is only looked up.
 
+use std::collections::BTreeMap;
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
-use shadersan_abi::{ALIGNMENT, Record, record_offset, records_size};
+use shadersan_abi::{ALIGNMENT, COUNT_LIMIT, Record, record_offset, records_size};
 
 use super::{CommandBuffer, Generation, Label, Recording};
 use crate::checker::Checker;
@@ -33,7 +34,7 @@ pub(super) struct Records {
 
 impl Records {
     pub(super) fn new(memory: &Memory, shader: Arc<Shader>) -> VkResult<Self> {
-        let block = memory.allocate(Flow::FromDevice, records_size(shader.table.sites.len()))?;
+        let block = memory.allocate(Flow::FromDevice, records_size(shader.table.records()))?;
         Ok(Self { shader, block, reported: Vec::new(), searched: Instant::now() })
     }
 
@@ -43,34 +44,39 @@ impl Records {
 
     /// The counts are quick to read. But one may have wrapped round to 0, and then only its second record shows it.
     fn is_clean(&mut self) -> bool {
-        let (sites, block, now) = (self.shader.table.sites.len(), &self.block, Instant::now());
+        let (records, block, now) = (self.shader.table.records(), &self.block, Instant::now());
         let has_no_count =
-            (0..record_offset(sites, 0)).step_by(ALIGNMENT).all(|at| block.read::<[u64; 2]>(at) == [0; 2]);
+            (0..record_offset(records, 0)).step_by(ALIGNMENT).all(|at| block.read::<[u64; 2]>(at) == [0; 2]);
         if !has_no_count || !self.reported.is_empty() {
             return false;
         }
-        let overflow = |site| record_offset(sites, site) + size_of::<Record>() + offset_of!(Record, command);
+        let overflow = |number| record_offset(records, number) + size_of::<Record>() + offset_of!(Record, command);
         now - self.searched < WRAP_TIME || {
             self.searched = now;
-            (0..sites).all(|site| block.read::<u32>(overflow(site)) == 0)
+            (0..records).all(|number| block.read::<u32>(overflow(number)) == 0)
         }
     }
 
     /// The faults that are new, by site. While an execution may be running, nothing is cleared.
-    fn take(&mut self, is_running: bool) -> Vec<(usize, Record, u32)> {
+    fn take(&mut self, is_running: bool) -> BTreeMap<usize, (Record, u32)> {
         if self.is_clean() {
-            return Vec::new();
+            return BTreeMap::new();
         }
-        let (sites, block) = (self.shader.table.sites.len(), &self.block);
-        self.reported.resize(sites, 0);
-        let mut faults = Vec::new();
-        for (site, reported) in self.reported.iter_mut().enumerate() {
+        let (records, block) = (self.shader.table.records(), &self.block);
+        self.reported.resize(records, 0);
+        let mut faults = BTreeMap::new();
+        for (number, reported) in self.reported.iter_mut().enumerate() {
             let (count, [record, overflow]) =
-                (block.read(site * size_of::<u32>()), block.read::<[Record; 2]>(record_offset(sites, site)));
+                (block.read(number * size_of::<u32>()), block.read::<[Record; 2]>(record_offset(records, number)));
             let count = shadersan_abi::faults(count, &overflow);
             // Commands count from 1, so with 0 the witness is still being written.
             if count > *reported && (record.command != 0 || !is_running) {
-                faults.push((site, record, count - std::mem::replace(reported, count)));
+                let new = count - std::mem::replace(reported, count);
+                for (site, record) in self.shader.table.sites_of(number, record) {
+                    let (first, all): &mut (Record, u32) = faults.entry(site).or_insert((record, 0));
+                    *first = std::cmp::min_by_key(*first, record, |it| it.command.wrapping_sub(1));
+                    *all = all.saturating_add(new).min(COUNT_LIMIT);
+                }
             }
         }
         if !is_running {
@@ -121,7 +127,7 @@ impl Recording {
     ) {
         self.read_messages();
         for at in 0..self.records.len() {
-            for (site, record, faults) in self.records[at].take(self.pending > 0) {
+            for (site, (record, faults)) in self.records[at].take(self.pending > 0) {
                 let shader = &*self.records[at].shader;
                 found.record(self.explain(
                     checker,
