@@ -28,7 +28,7 @@ fn shapes() -> [(&'static str, Options); 4] {
     let with = |robustness| Options { storage_buffers: robustness, uniform_buffers: robustness, ..Options::default() };
     [
         ("default", Options::default()),
-        ("added robustness", Options { early_fragment_tests: true, ..with(Robustness::Added) }),
+        ("added robustness", Options { early_fragment_tests: true, joint_records: true, ..with(Robustness::Added) }),
         ("own robustness", Options { null_descriptors: true, ..with(Robustness::Program) }),
         ("audit, with moved push constants", Options { audit: true, context_offset: Some(0), ..Options::default() }),
     ]
