@@ -1,5 +1,7 @@
 //! `address-bounds`, `address-stale` and `address-alignment`.
 
+use shadersan_spirv::spirv::StorageClass;
+use shadersan_spirv::{Module, Type};
 use shadersan_tests::{Gpu, Needs, Owned, Run, Shader, check, pick, vk};
 
 use crate::state::name;
@@ -177,4 +179,31 @@ fn overlapping_buffers_come_and_go_while_work_is_pending() {
         commands.run();
         assert_eq!(job.read::<u32>()[3], 0);
     });
+}
+
+/// Pointers that take turns at one window would each be looked up anew.
+#[test]
+fn pointers_from_different_places_have_windows_of_their_own() {
+    let windows = |body: &str| {
+        let text = format!(
+            "#extension GL_EXT_buffer_reference : require
+            #extension GL_ARB_gpu_shader_int64 : require
+            layout(buffer_reference) buffer Node;
+            layout(buffer_reference) buffer Node {{ Node left, right; uint value; }};
+            layout(binding = 0) buffer Scene {{ Node first, second; uint sum; }};
+            layout(push_constant) uniform Push {{ Node near, far; uint64_t step; }};
+            void main() {{ sum = {body}; }}"
+        );
+        let checked = crate::offline::instrument(&Shader::inline("windows.comp", &text), &Default::default());
+        let module = Module::from_words(checked.words).unwrap();
+        let is_window = |variable| match module.value_type(variable) {
+            Type::Pointer { class: StorageClass::Private, pointee: Some(ty) } => module.components(ty).1 == 3,
+            _ => false,
+        };
+        module.globals().filter(|inst| inst.is_variable() && is_window(inst.id(2))).count()
+    };
+    assert_eq!(windows("first.value + second.value"), 2);
+    assert_eq!(windows("near.left.value + near.right.value"), 1);
+    assert_eq!(windows("Node(step + uint64_t(near)).value + Node(step + uint64_t(far)).value"), 2);
+    assert_eq!(windows("Node(step + uint64_t(near)).value + Node(uint64_t(near) + 32).value"), 1);
 }

@@ -17,7 +17,9 @@ pub(super) type PushedPlace = SmallVec<[Id; 4]>;
 pub(super) enum Source {
     /// The address in the push constants that they are computed from.
     Pushed(PushedPlace),
-    /// The variable that they are read from, or else their type.
+    /// The variable or the type of pointer that they are read through, and the constant indices from there.
+    Member(Id, SmallVec<[Id; 4]>),
+    /// Their type.
     Other(Id),
 }
 
@@ -74,8 +76,20 @@ impl<'a> Sources<'a> {
         if let Some((load, place)) = self.pushed_base(root) {
             return (Source::Pushed(place), Some(load));
         }
-        let variable = load_of(module, root).and_then(|load| module.operand(load, 3)).filter(|it| it.is(Op::Variable));
-        (Source::Other(variable.map(|it| it.id(2)).or(module.type_of(root)).unwrap_or(root)), None)
+        let ty = module.type_of(root).unwrap_or(root);
+        // The links of a tree or a list lead to each other's neighbours.
+        let member = self.member(root).filter(|&(base, _)| base != ty);
+        (member.map_or(Source::Other(ty), |(base, path)| Source::Member(base, path)), None)
+    }
+
+    fn member(&self, root: Id) -> Option<(Id, SmallVec<[Id; 4]>)> {
+        let module = self.module;
+        let (mut base, mut path) = (module.operand(load_of(module, root)?, 3)?, SmallVec::new());
+        if base.is(Op::AccessChain) || base.is(Op::InBoundsAccessChain) {
+            path.extend(base.ids_from(4).iter().copied().filter(|&index| self.constants.get(index).is_some()));
+            base = module.operand(base, 3)?;
+        }
+        Some((if base.is(Op::Variable) { base.id(2) } else { base.id(1) }, path))
     }
 
     /// Of several terms of a sum, one that is declared as a pointer is the likeliest base, and else the first.
