@@ -6,12 +6,19 @@ use std::process::{Child, Command, ExitStatus};
 
 use anyhow::{Context, Result};
 use shadersan_report::{LAYER_NAME, Settings};
+use shadersan_runtime::report::alarm::Alarm;
 
 /// Unpacks the layer into `folder`, and starts the program with its own stdin, stdout and stderr.
-pub(crate) fn spawn(program: &OsStr, arguments: &[OsString], settings: &Settings, folder: &Path) -> Result<Child> {
+pub(crate) fn spawn(
+    program: &OsStr,
+    arguments: &[OsString],
+    settings: &Settings,
+    alarm: &Alarm,
+    folder: &Path,
+) -> Result<Child> {
     crate::layer::unpack(folder)?;
     let mut command = Command::new(program);
-    command.args(arguments).envs(settings.to_environment());
+    command.args(arguments).envs(settings.to_environment()).envs([alarm.variable()]);
     // The loader ignores the second variable when the first is set. The first layer in a list is nearest the program.
     let search = if std::env::var_os("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
     for (variable, ours) in [(search, folder), ("VK_INSTANCE_LAYERS", Path::new(LAYER_NAME))] {

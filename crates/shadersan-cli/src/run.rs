@@ -84,12 +84,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let folder = tempfile::Builder::new().prefix("shadersan-").tempdir().context("cannot create a temporary folder")?;
     let journal = std::path::absolute(folder.path())?.join("journal");
     std::fs::create_dir(&journal)?;
-    let alarm = Alarm::new(&journal)?;
+    let mut alarm = Alarm::new(&journal)?;
     settings.journal = Some(journal.clone());
-    let child = launch::spawn(&arguments.command[0], &arguments.command[1..], &settings, folder.path())?;
+    let child = launch::spawn(&arguments.command[0], &arguments.command[1..], &settings, &alarm, folder.path())?;
     // Each process judges its own findings, but only here is the whole run seen.
     let mut triage = Triage::new(&settings);
-    let (status, first) = watch(child, &journal, &mut triage)?;
+    let (status, first) = watch(child, &journal, &mut alarm, &mut triage)?;
 
     // Counts have grown in place since they were first read.
     let (mut last, is_incomplete) = (Reader::new(&journal).poll()?, alarm.was_raised());
@@ -122,13 +122,19 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 /// Prints findings as they arrive, until the program ends. Gives each as it was when it arrived.
-fn watch(mut child: Child, journal: &Path, triage: &mut Triage<'_>) -> Result<(ExitStatus, Vec<Finding>)> {
+fn watch(
+    mut child: Child,
+    journal: &Path,
+    alarm: &mut Alarm,
+    triage: &mut Triage<'_>,
+) -> Result<(ExitStatus, Vec<Finding>)> {
     launch::forward_signals(&child)?;
     let (sender, ended) = crossbeam::channel::bounded(1);
     std::thread::spawn(move || sender.send(child.wait()));
     let (mut reader, mut seen, mut first) = (Reader::new(journal), Findings::default(), Vec::new());
     loop {
         let status = ended.recv_timeout(POLL).ok().transpose()?;
+        alarm.listen();
         for mut finding in reader.poll().context("cannot read the program's findings")?.findings {
             triage.judge(&mut finding);
             if seen.add(finding.clone()).1 {

@@ -88,12 +88,35 @@ fn a_process_that_is_out_of_file_descriptors_fails_the_run() {
     fails_for_want_of_a_journal(|| assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &none) }, 0));
 }
 
+fn lose_permission() {
+    const NOBODY: libc::uid_t = 65534;
+    set_journal_mode(0o555);
+    // Root is not bound by permissions. For anyone else this does nothing.
+    unsafe { libc::setfsuid(NOBODY) };
+}
+
 #[test]
 fn a_process_that_may_not_write_to_the_folder_fails_the_run() {
-    const NOBODY: libc::uid_t = 65534;
+    fails_for_want_of_a_journal(lose_permission);
+}
+
+/// Sends the run's own socket what anyone could, until it is full.
+fn send_strays() {
+    let alarm = std::path::PathBuf::from(std::env::var_os("SHADERSAN_JOURNAL").unwrap()).join("alarm");
+    let socket = std::os::unix::net::UnixDatagram::unbound().unwrap();
+    socket.set_nonblocking(true).unwrap();
+    let strays = [&b"\0"[..], b"", b"0123456789abcdef"].into_iter().cycle();
+    assert!(strays.take(1000).take_while(|stray| socket.send_to(stray, &alarm).is_ok()).count() >= 3);
+}
+
+#[test]
+fn a_message_without_the_secret_neither_raises_the_alarm_nor_keeps_it_quiet() {
+    Run::new().unvalidated().check(|| {
+        drop(Gpu::new());
+        send_strays();
+    });
     fails_for_want_of_a_journal(|| {
-        set_journal_mode(0o555);
-        // Root is not bound by permissions. For anyone else this does nothing.
-        unsafe { libc::setfsuid(NOBODY) };
+        lose_permission();
+        send_strays();
     });
 }

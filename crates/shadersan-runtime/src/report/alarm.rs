@@ -2,16 +2,21 @@
 //!
 //! The launcher leaves an entry in the journal's folder, and the process removes it, which takes neither room on the
 //! disk nor a file descriptor. A process may not be allowed to: it has become another user, or sees the folder as
-//! read-only. So on Unix the entry is a socket, to which it then sends a byte.
+//! read-only. So on Unix the entry is a socket, to which it then sends a secret from its environment. Any user may
+//! write to that socket, and nothing else that is sent counts.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub(super) const NAME: &str = "alarm";
+const SECRET: &str = "SHADERSAN_ALARM";
 
 /// The launcher's end.
 pub struct Alarm {
     path: PathBuf,
+    secret: String,
+    was_sent: bool,
     #[cfg(unix)]
     socket: Option<std::os::unix::net::UnixDatagram>,
 }
@@ -33,18 +38,35 @@ impl Alarm {
         }
         Ok(Self {
             path,
+            // The hasher's keys come from the system's source of randomness.
+            secret: format!("{:016x}", RandomState::new().hash_one(NAME)),
+            was_sent: false,
             #[cfg(unix)]
             socket,
         })
     }
 
-    /// Whether any process has raised it.
-    pub fn was_raised(self) -> bool {
+    /// The name and the value of the variable that the program must be given.
+    pub fn variable(&self) -> (&str, &str) {
+        (SECRET, &self.secret)
+    }
+
+    /// Takes what has been sent. The socket holds little, so this must be called often.
+    pub fn listen(&mut self) {
         #[cfg(unix)]
-        if self.socket.is_some_and(|socket| socket.recv(&mut [0]).is_ok()) {
-            return true;
+        if let Some(socket) = &self.socket {
+            /// More than the socket holds. With no limit, a flood would keep the launcher here.
+            const MESSAGES: usize = 1 << 12;
+            let mut bytes = [0; 32];
+            let next = || socket.recv(&mut bytes).ok().map(|size| bytes[..size] == *self.secret.as_bytes());
+            self.was_sent |= std::iter::from_fn(next).take(MESSAGES).any(|is_secret| is_secret);
         }
-        !self.path.exists()
+    }
+
+    /// Whether any process has raised it.
+    pub fn was_raised(mut self) -> bool {
+        self.listen();
+        self.was_sent || !self.path.exists()
     }
 }
 
@@ -53,8 +75,10 @@ pub(super) fn raise(folder: &Path) {
     let path = folder.join(NAME);
     if fs::remove_file(&path).is_err() {
         #[cfg(unix)]
-        if let Ok(socket) = std::os::unix::net::UnixDatagram::unbound() {
-            _ = socket.set_nonblocking(true).and_then(|()| socket.send_to(&[0], path));
+        if let (Ok(socket), Ok(secret)) = (std::os::unix::net::UnixDatagram::unbound(), std::env::var(SECRET)) {
+            // A full socket has room again once the launcher listens.
+            let patience = Some(std::time::Duration::from_secs(1));
+            _ = socket.set_write_timeout(patience).and_then(|()| socket.send_to(secret.as_bytes(), path));
         }
     }
 }
