@@ -1,10 +1,14 @@
 //! Shader modules and debug names. These are only remembered.
 
+use std::sync::Arc;
+
 use ash::vk::{self, Handle};
 
 use super::Callbacks;
 use crate::checker::Checker;
 use crate::dispatch::raw;
+use crate::form::Forms;
+use crate::program::Program;
 use crate::registry::Registry;
 use crate::shader::read_module;
 
@@ -65,6 +69,17 @@ impl Checker {
         let (result, info, name) = unsafe { (next(device, info), &*info, (*info).object_name_as_c_str()) };
         let (handle, name) = (raw(info.object_handle), name.filter(|name| !name.is_empty()));
         let name = name.map(|name| name.to_string_lossy().into_owned());
+        let forms = |all: &Registry<Arc<Program>>| all.with(handle, |program| program.forms);
+        let forms = match info.object_type {
+            vk::ObjectType::PIPELINE => forms(&self.pipelines),
+            vk::ObjectType::SHADER_EXT => forms(&self.shader_objects),
+            _ => None,
+        };
+        // The layers beneath see a twin bound in its original's place.
+        for twin in forms.into_iter().flat_map(Forms::twins::<vk::Pipeline>) {
+            // SAFETY: a twin has the type of its original, which the program synchronizes.
+            _ = unsafe { next(device, &vk::DebugUtilsObjectNameInfoEXT { object_handle: twin.as_raw(), ..*info }) };
+        }
         let names = match info.object_type {
             vk::ObjectType::SHADER_MODULE => &self.module_names,
             vk::ObjectType::PIPELINE => &self.pipeline_names,
