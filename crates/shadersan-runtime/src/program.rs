@@ -1,6 +1,6 @@
 //! Checked shaders, as commands need to know them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -9,7 +9,7 @@ use shadersan_instrument::{Place, SiteTable, Stage};
 
 use crate::form::{Form, Forms, Hazards, Outlook};
 use crate::heap::HeapBinding;
-use crate::report::Finding;
+use crate::report::{Finding, sink};
 use crate::shader::{Code, SLOT_IS_HELD, unchecked};
 use crate::tables::SetLayout;
 use crate::vertex_input::Attribute;
@@ -24,6 +24,7 @@ pub(crate) struct Shader {
     /// The original, if a site has no source line, and what has been disassembled of it.
     code: Option<Code>,
     excerpts: Mutex<FxHashMap<u32, Option<String>>>,
+    recounted: Once,
 }
 
 impl Shader {
@@ -36,7 +37,18 @@ impl Shader {
     ) -> Self {
         let mut sites = table.sites.iter().chain(&table.needs);
         let code = code.filter(|_| sites.any(|site| site.place.line.is_none()));
-        Self { stage, table, key, heap, code, excerpts: Mutex::default() }
+        Self { stage, table, key, heap, code, excerpts: Mutex::default(), recounted: Once::new() }
+    }
+
+    /// Counts its checked sites as unchecked, since its plain form is in use somewhere.
+    fn recount(&self) {
+        let lost = self.table.tally.checked;
+        self.recounted.call_once(|| {
+            sink::count(|stats| {
+                stats.sites.checked -= lost;
+                stats.sites.unchecked += lost;
+            });
+        });
     }
 
     /// The instructions around a site that has no source line.
@@ -81,7 +93,7 @@ pub(crate) struct Program {
 impl Program {
     /// The program of one shader.
     pub(crate) fn of(shader: Option<Shader>, sets: Vec<(u32, Arc<SetLayout>)>, notices: Vec<Finding>) -> Self {
-        let Some(shader) = shader else { return Self { notices, ..Self::default() } };
+        let Some(shader) = shader else { return Self { sets, notices, ..Self::default() } };
         Self {
             sets,
             moved_bytes: shader.table.moved_push_bytes as usize,
@@ -123,6 +135,7 @@ impl Program {
 
     /// The same program with each shader in its plain form, and a notice for each that loses its checks.
     pub(crate) fn plain(self) -> Self {
+        self.shaders.iter().for_each(|shader| shader.recount());
         let lost = self.shaders.iter().filter(|it| !it.table.sites.is_empty() || !it.table.needs.is_empty());
         let notice = |shader: &Arc<Shader>| {
             let place = Place { stage: Some(shader.stage), ..Place::default() };
@@ -130,6 +143,10 @@ impl Program {
         };
         let notices = self.notices.into_iter().chain(lost.map(notice)).collect();
         Self { notices, uses_heaps: self.uses_heaps, holds_slot: true, ..Self::default() }
+    }
+
+    pub(crate) fn has(&self, shader: &Shader) -> bool {
+        self.shaders.iter().any(|own| std::ptr::eq(&**own, shader))
     }
 
     /// The form to bind while commands have turned some hazards on.

@@ -94,6 +94,7 @@ pub(crate) struct Attempt {
     needs_slot: bool,
     /// Whether the user wants it checked. If not, it may still have to make room for the context.
     is_selected: bool,
+    is_indirect: bool,
     key: Option<u64>,
     heap: Vec<HeapBinding>,
     /// Why the result cannot be used, if it cannot.
@@ -201,6 +202,9 @@ impl Attempt {
             subgroups: setting.abilities.ballots.contains(vk::ShaderStageFlags::COMPUTE)
                 && setting.abilities.robustness == setting.abilities.program_robustness,
         };
+        if setting.is_indirect {
+            options.analysis.bindings = layout.map(PipelineLayout::member_bindings);
+        }
         // Equal code under equal options has equal sites, so it may share records.
         let key = module.ok().filter(|_| is_keyed);
         let key = key.map(|module| rustc_hash::FxBuildHasher.hash_one((module.hash(), format!("{options:?}"))) | 1);
@@ -238,6 +242,7 @@ impl Attempt {
             code,
             needs_slot,
             is_selected,
+            is_indirect: setting.is_indirect,
             key,
             heap,
             obstacle,
@@ -254,6 +259,7 @@ impl Attempt {
             code: None,
             needs_slot: setting.may_be_crowded(),
             is_selected: true,
+            is_indirect: setting.is_indirect,
             key: None,
             heap: Vec::new(),
             obstacle: Some(cause.to_owned()),
@@ -336,8 +342,10 @@ impl Attempt {
         });
 
         let table = table.filter(|it| self.obstacle.is_none() && (it.context_offset.is_some() || !it.needs.is_empty()));
-        let numbers = table.iter().flat_map(|table| &table.bindings).map(|entry| entry.slot.set);
-        let sets = numbers.filter_map(|set| Some((set, layout?.sets.get(set as usize)?.clone()?))).collect();
+        // A context that is made for one member of an execution set serves them all.
+        let is_read = |set| self.is_indirect || table.iter().flat_map(|it| &it.bindings).any(|it| it.slot.set == set);
+        let sets = (0..).zip(layout.iter().flat_map(|layout| &layout.sets)).filter(|&(number, _)| is_read(number));
+        let sets = sets.filter_map(|(number, set)| Some((number, set.clone()?))).collect();
         let key = self.key.filter(|_| table.as_ref().is_some_and(|table| table.context_offset.is_some()));
         let shader =
             table.zip(self.place.stage).map(|(table, stage)| Shader::new(stage, table, key, self.heap, self.code));

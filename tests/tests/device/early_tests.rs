@@ -1,5 +1,6 @@
 //! Early depth tests. A near instance is drawn and then a far one, which loads out of range if it runs on short data.
 
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use shadersan_instrument::{Module, alpha_may_cut_coverage};
@@ -7,7 +8,8 @@ use shadersan_tests::ash::{self, ext};
 use shadersan_tests::{Gpu, Graphics, Needs, Owned, Run, Shader, Shape, Target, vk};
 
 use crate::fixtures::GRAPHICS;
-use crate::pipelines::{libraries, link};
+use crate::generated::{self, Runs, with_generated_commands};
+use crate::pipelines::{libraries, link, maintenance5};
 use crate::shader_objects::{self, PUSH, STAGES, create_both, own, set_all_state};
 use crate::stand_in;
 
@@ -246,7 +248,12 @@ fn only_an_alpha_that_is_always_one_is_harmless() {
 }
 
 /// Draws with shader objects, linked and apart. Alpha to coverage is set before their binding and after it.
-fn with_objects(gpu: &Gpu, data: &[u32], alpha_to_coverage: [bool; 2], prepare: impl Fn(vk::CommandBuffer)) -> [u8; 2] {
+fn with_objects(
+    gpu: &Gpu,
+    data: &[u32],
+    alpha_to_coverage: [bool; 2],
+    prepare: impl Fn(vk::CommandBuffer, &[vk::ShaderEXT]),
+) -> [u8; 2] {
     let objects = ext::shader_object::Device::new(&gpu.instance, gpu);
     let (shaders, data, target) = ([&Shader::file("stages/depth.vert"), &transparent()], gpu.buffer(data), target(gpu));
     let set = gpu.set(&[data.storage()]);
@@ -264,8 +271,8 @@ fn with_objects(gpu: &Gpu, data: &[u32], alpha_to_coverage: [bool; 2], prepare: 
             objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[0]);
             objects.cmd_bind_shaders(commands, &STAGES, &handles);
             objects.cmd_set_alpha_to_coverage_enable(commands, alpha_to_coverage[1]);
-            prepare(commands);
             gpu.cmd_bind_descriptor_sets(commands, GRAPHICS, *layout, 0, &[set.handle], &[]);
+            prepare(commands, &handles);
             gpu.cmd_draw(commands, 3, 2, 0, 0);
             gpu.cmd_end_rendering(commands);
         });
@@ -278,15 +285,15 @@ fn shader_objects_follow_alpha_to_coverage() {
     Run::new().check(|| {
         let gpu = shader_objects::needs().gpu();
         for at_binding in [false, true] {
-            assert_eq!(with_objects(&gpu, &[10], [at_binding, false], |_| ()), [10; 2]);
-            assert_eq!(with_objects(&gpu, &[10, 20], [at_binding, true], |_| ()), [20; 2]);
+            assert_eq!(with_objects(&gpu, &[10], [at_binding, false], |_, _| ()), [10; 2]);
+            assert_eq!(with_objects(&gpu, &[10, 20], [at_binding, true], |_, _| ()), [20; 2]);
         }
     });
 }
 
 #[test]
 fn a_shader_with_a_twin_is_counted_once() {
-    let program = || _ = with_objects(&shader_objects::needs().gpu(), &[10, 20], [false; 2], |_| ());
+    let program = || _ = with_objects(&shader_objects::needs().gpu(), &[10, 20], [false; 2], |_, _| ());
     let report = Run::new().arg("--skip=stage:vertex").check(program);
     report.inspect(|report| assert_eq!((report.stat("modules"), report.stat("skipped")), (2, 2), "{report}"));
 }
@@ -297,8 +304,8 @@ fn shader_objects_test_early_beside_generated_commands_and_ordered_depth() {
         let ordered = vk::PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT::default()
             .rasterization_order_depth_attachment_access(true);
         let needs = shader_objects::needs().extension(ext::rasterization_order_attachment_access::NAME);
-        let gpu = crate::generated::with_generated_commands(needs.features(ordered), false).gpu();
-        assert_eq!(with_objects(&gpu, &[10], [false; 2], |_| ()), [10; 2]);
+        let gpu = with_generated_commands(needs.features(ordered), false).gpu();
+        assert_eq!(with_objects(&gpu, &[10], [false; 2], |_, _| ()), [10; 2]);
     });
 }
 
@@ -319,9 +326,70 @@ fn shader_objects_test_late_only_in_a_feedback_loop_of_depth() {
             .gpu();
         let set: vk::PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT =
             unsafe { gpu.function(c"vkCmdSetAttachmentFeedbackLoopEnableEXT") };
-        assert_eq!(with_objects(&gpu, &[10], [false; 2], |commands| unsafe { set(commands, aspects) }), [10; 2]);
+        assert_eq!(with_objects(&gpu, &[10], [false; 2], |commands, _| unsafe { set(commands, aspects) }), [10; 2]);
     };
     Run::new().check(|| draw(vk::ImageAspectFlags::COLOR));
     let report = Run::new().report(|| draw(vk::ImageAspectFlags::DEPTH));
     report.inspect(|report| _ = report.finding("kind=buffer-bounds index=1 count=2"));
+}
+
+/// Asserts that the far instance ran in just this many draws, which were generated.
+#[track_caller]
+fn runs_late_if_generated(draws: u32, program: impl FnOnce()) {
+    let Some(report) = generated::report_of_draws(program) else { return };
+    report.finding(&format!("kind=buffer-bounds index=1 count={draws} command=vkCmdExecuteGeneratedCommandsEXT"));
+}
+
+/// Generated commands name the program's handle, so that must be bound for them. The draws around them test early.
+#[test]
+fn a_generated_draw_has_the_pipeline_that_it_names() {
+    runs_late_if_generated(1, || {
+        let gpu = with_dynamic_coverage(with_generated_commands(maintenance5(), false));
+        let (named, mut kept) = (Cell::default(), None);
+        let make = |info: vk::GraphicsPipelineCreateInfo<'_>| {
+            let pipeline = gpu.graphics_pipeline_from(info.dynamic_state(&dynamic_coverage()));
+            named.set(*pipeline);
+            pipeline
+        };
+        let draw_twice = |commands| unsafe {
+            ext::extended_dynamic_state3::Device::new(&gpu.instance, &gpu)
+                .cmd_set_alpha_to_coverage_enable(commands, false);
+            gpu.cmd_draw(commands, 3, 2, 0, 0);
+            kept = Some(generated::draw(&gpu, commands, Runs::Pipeline(named.get()), [3, 2]));
+        };
+        assert_eq!(near_then_far(&gpu, (&transparent(), &[10]), make, draw_twice), 10);
+    });
+}
+
+#[test]
+fn a_generated_draw_has_the_shader_objects_that_it_names() {
+    runs_late_if_generated(2, || {
+        let gpu = with_generated_commands(shader_objects::needs(), false).gpu();
+        let kept = RefCell::new(Vec::new());
+        let draw_twice = |commands, shaders: &[vk::ShaderEXT]| {
+            unsafe { gpu.cmd_draw(commands, 3, 2, 0, 0) };
+            kept.borrow_mut().push(generated::draw(&gpu, commands, Runs::Objects(shaders), [3, 2]));
+        };
+        assert_eq!(with_objects(&gpu, &[10], [false; 2], draw_twice), [10; 2]);
+    });
+}
+
+/// The validation layer names the bound pipeline when it complains, here of a set that is not bound.
+#[test]
+fn a_twin_has_the_name_of_its_original() {
+    let report = Run::new().tolerating_validation().report(|| {
+        let gpu = with_dynamic_coverage(Needs::vulkan(2).instance_extension(ext::debug_utils::NAME));
+        let (data, target, vertex) = (gpu.buffer(&[0_u32]), target(&gpu), Shader::file("stages/depth.vert"));
+        let program = gpu.program(GRAPHICS, &[data.storage()], |layout| {
+            Graphics::new(&[&vertex, &transparent()])
+                .with_info(&target, layout, |info| gpu.graphics_pipeline_from(info.dynamic_state(&dynamic_coverage())))
+        });
+        let name = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(*program.pipeline).object_name(c"Foliage");
+        unsafe { ext::debug_utils::Device::new(&gpu.instance, &gpu).set_debug_utils_object_name(&name) }.unwrap();
+        gpu.record(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, GRAPHICS, *program.pipeline);
+            target.record_pass(commands, vk::SubpassContents::INLINE, || gpu.cmd_draw(commands, 3, 1, 0, 0));
+        });
+    });
+    report.inspect(|report| assert!(report.stdout.contains("[Foliage]"), "{report}"));
 }

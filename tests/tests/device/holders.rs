@@ -4,10 +4,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use shadersan_tests::ash::{ext, khr};
-use shadersan_tests::{Gpu, Needs, Run, Shader, Shape, Target, vk};
+use shadersan_tests::{Gpu, Needs, Owned, Run, Shader, Shape, Target, vk};
 
 use crate::fixtures::{GRAPHICS, Points};
-use crate::opaque::{PIPELINE_OF_HEAPS, push_data, with_heaps};
+use crate::generated::{self, Runs, with_generated_commands};
+use crate::opaque::{PIPELINE_OF_HEAPS, SHADER_OF_HEAPS, push_data, with_heaps};
 use crate::pipelines::{libraries, link, maintenance5};
 use crate::rays;
 use crate::shader_objects::{self, STAGES, own, set_all_state};
@@ -59,13 +60,14 @@ fn draw(gpu: &Gpu, target: &Target<'_>, pipeline: vk::Pipeline, push: impl Fn(vk
 }
 
 /// Asserts that a program ends well, with a notice that the holder's neighbour went unchecked, and this many errors.
+/// No site may count as checked then.
 #[track_caller]
 fn gives_way(errors: usize, program: impl FnOnce()) {
-    let Some(report) = Run::new().report(program) else { return };
-    report.assert_finished();
+    let Some(report) = generated::report_of_draws(program) else { return };
     let notice = report.finding("severity=notice stage=fragment|callable");
     assert!(notice["message"].as_str().unwrap().contains("beside an unchecked shader"), "{report}");
     assert_eq!(report.findings.iter().filter(|it| it["severity"] == "error").count(), errors, "{report}");
+    assert!(report.stat("checked") == 0 && report.stat("unchecked") > 0, "{report}");
 }
 
 fn draw_linked(gpu: &Gpu, flags: vk::PipelineCreateFlags) {
@@ -121,6 +123,40 @@ fn in_a_pipeline_of_descriptor_heaps() {
     });
 }
 
+/// Makes a shader, given with its place in `STAGES`.
+fn object<'o>(
+    objects: &'o ext::shader_object::Device,
+    info: vk::ShaderCreateInfoEXT<'_>,
+    (at, shader): (usize, Shader),
+) -> Owned<'o, vk::ShaderEXT> {
+    let info = info.stage(STAGES[at]).name(c"main").code_type(vk::ShaderCodeTypeEXT::SPIRV);
+    let info = if at == 0 { info.next_stage(STAGES[1]) } else { info };
+    own(
+        objects,
+        unsafe { objects.create_shaders(&[info.code(bytemuck::cast_slice(shader.words()))], None) }.unwrap()[0],
+    )
+}
+
+#[test]
+fn in_a_generated_draw() {
+    gives_way(0, || {
+        let gpu = device(with_generated_commands(with_heaps(shader_objects::needs()), false));
+        let (objects, target) = (ext::shader_object::Device::new(&gpu.instance, &gpu), gpu.target(Shape::flat(1, 1)));
+        let info = vk::ShaderCreateInfoEXT::default().flags(SHADER_OF_HEAPS);
+        let shaders = [(0, holder(&gpu)), (1, fragment())].map(|it| object(&objects, info, it));
+        let (handles, mut kept) = (shaders.each_ref().map(|shader| **shader), None);
+        gpu.execute(|commands| unsafe {
+            crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), false);
+            set_all_state(&objects, commands, target.viewport(), target.area);
+            objects.cmd_bind_shaders(commands, &STAGES, &handles);
+            push_data(&gpu, commands, &constants(&gpu, 1));
+            kept = Some(generated::draw(&gpu, commands, Runs::Objects(&handles), [1, 1]));
+            gpu.cmd_end_rendering(commands);
+        });
+        assert_eq!(target.color.read::<u32>(0), [207]);
+    });
+}
+
 /// The fragment shader is bound once. It is checked whenever the vertex shader beside it allows that.
 #[test]
 fn in_another_shader_object() {
@@ -130,14 +166,9 @@ fn in_another_shader_object() {
         let (target, bytes) = (gpu.target(Shape::flat(1, 1)), gpu.limits.max_push_constants_size);
         let (layout, ranges) =
             (gpu.layout(&[], bytes), [vk::PushConstantRange::default().stage_flags(ALL).size(bytes)]);
+        let info = vk::ShaderCreateInfoEXT::default().push_constant_ranges(&ranges);
         let [fragment, movable, holder] =
-            [(1, fragment()), (0, vertex(&gpu, "uint")), (0, holder(&gpu))].map(|(at, it)| {
-                let info =
-                    vk::ShaderCreateInfoEXT::default().stage(STAGES[at]).name(c"main").push_constant_ranges(&ranges);
-                let info = info.code_type(vk::ShaderCodeTypeEXT::SPIRV).code(bytemuck::cast_slice(it.words()));
-                let info = if at == 0 { info.next_stage(STAGES[1]) } else { info };
-                own(&objects, unsafe { objects.create_shaders(&[info], None) }.unwrap()[0])
-            });
+            [(1, fragment()), (0, vertex(&gpu, "uint")), (0, holder(&gpu))].map(|it| object(&objects, info, it));
         gpu.execute(|commands| unsafe {
             crate::recording::begin_rendering(&gpu, commands, &target, Default::default(), false);
             set_all_state(&objects, commands, target.viewport(), target.area);
@@ -154,8 +185,8 @@ fn in_another_shader_object() {
     });
 }
 
-#[test]
-fn in_a_pipeline_that_links_a_ray_tracing_library() {
+/// A holder calls a shader of a library.
+fn call_library(needs: Needs) {
     let generation = "#extension GL_EXT_ray_tracing : require
         #extension GL_EXT_shader_16bit_storage : require
         layout(push_constant) uniform Push { layout(offset = LAST) uint16_t last; };
@@ -166,29 +197,44 @@ fn in_a_pipeline_that_links_a_ray_tracing_library() {
         layout(push_constant) uniform Push { uint index; };
         layout(location = 0) callableDataInEXT uint called;
         void main() { uint hundreds[2] = { 100, 200 }; called = hundreds[index]; }";
-    gives_way(0, || {
-        let (gpu, point) = (device(rays::needs(false)), vk::PipelineBindPoint::RAY_TRACING_KHR);
-        let (result, bytes) = (gpu.buffer(&[0_u32]), gpu.limits.max_push_constants_size);
-        let set = gpu.set(&[result.storage()]);
-        let layout = gpu.layout(&[*set.layout], bytes);
-        let generation = Shader::inline("last.rgen", generation).define(&format!("LAST={}", bytes - 4));
-        let pipeline = gpu.stages(&[&generation, &Shader::inline("index.rcall", callable)]).with_infos(|stages| {
-            let (interface, groups) = (Default::default(), [rays::general(0)]);
-            let info = vk::RayTracingPipelineCreateInfoKHR::default().layout(*layout).groups(&groups);
-            let info = info.library_interface(&interface).max_pipeline_ray_recursion_depth(1);
-            let library = rays::create(&gpu, info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).stages(&stages[1..]));
-            let handles = [*library];
-            let link = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
-            rays::create(&gpu, info.stages(&stages[..1]).library_info(&link)).keeping(library)
-        });
-        let [generation, callable] = [0..1, 1..2].map(|groups| rays::table(&gpu, *pipeline, groups));
-        gpu.execute(|commands| unsafe {
-            gpu.cmd_bind_pipeline(commands, point, *pipeline);
-            gpu.cmd_bind_descriptor_sets(commands, point, *layout, 0, &[set.handle], &[]);
-            gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(&constants(&gpu, 1)));
-            let (rays, none) = (khr::ray_tracing_pipeline::Device::new(&gpu.instance, &gpu), Default::default());
-            rays.cmd_trace_rays(commands, &generation.1, &none, &none, &callable.1, 1, 1, 1);
-        });
-        assert_eq!(result.read::<u32>(), [207]);
+    let (gpu, point) = (device(needs), vk::PipelineBindPoint::RAY_TRACING_KHR);
+    let (result, bytes) = (gpu.buffer(&[0_u32]), gpu.limits.max_push_constants_size);
+    let set = gpu.set(&[result.storage()]);
+    let layout = gpu.layout(&[*set.layout], bytes);
+    let generation = Shader::inline("last.rgen", generation).define(&format!("LAST={}", bytes - 4));
+    let pipeline = gpu.stages(&[&generation, &Shader::inline("index.rcall", callable)]).with_infos(|stages| {
+        let (interface, groups) = (Default::default(), [rays::general(0)]);
+        let info = vk::RayTracingPipelineCreateInfoKHR::default().layout(*layout).groups(&groups);
+        let info = info.library_interface(&interface).max_pipeline_ray_recursion_depth(1);
+        let library = rays::create(&gpu, info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).stages(&stages[1..]));
+        let handles = [*library];
+        let link = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
+        rays::create(&gpu, info.stages(&stages[..1]).library_info(&link)).keeping(library)
     });
+    let [generation, callable] = [0..1, 1..2].map(|groups| rays::table(&gpu, *pipeline, groups));
+    gpu.execute(|commands| unsafe {
+        gpu.cmd_bind_pipeline(commands, point, *pipeline);
+        gpu.cmd_bind_descriptor_sets(commands, point, *layout, 0, &[set.handle], &[]);
+        gpu.cmd_push_constants(commands, *layout, ALL, 0, bytemuck::cast_slice(&constants(&gpu, 1)));
+        let (rays, none) = (khr::ray_tracing_pipeline::Device::new(&gpu.instance, &gpu), Default::default());
+        rays.cmd_trace_rays(commands, &generation.1, &none, &none, &callable.1, 1, 1, 1);
+    });
+    assert_eq!(result.read::<u32>(), [207]);
+}
+
+#[test]
+fn in_a_pipeline_that_links_a_ray_tracing_library() {
+    gives_way(0, || call_library(rays::needs(false)));
+}
+
+/// The groups of a twin would have other handles than those that the program has asked the library for.
+#[test]
+fn a_library_whose_group_handles_must_hold_gets_no_twin() {
+    let features =
+        vk::PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT::default().pipeline_library_group_handles(true);
+    let needs = rays::needs(false).extension(ext::pipeline_library_group_handles::NAME).features(features);
+    let Some(report) = Run::new().report(|| call_library(needs)) else { return };
+    report.assert_finished();
+    let notice = report.finding("severity=notice stage=callable");
+    assert!(notice["message"].as_str().unwrap().contains("its original cannot be kept"), "{report}");
 }

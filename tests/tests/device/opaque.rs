@@ -4,7 +4,9 @@ use shadersan_tests::ash::ext;
 use shadersan_tests::{Gpu, Needs, Run, Shader, vk};
 
 use crate::fixtures::{COMPUTE, OVERRUN, OVERRUN_FACTS, Poke, finds, poke};
+use crate::generated;
 use crate::newer::structures;
+use crate::pipelines::maintenance5;
 
 structures! {
     ResourceInfo = 1_000_135_002 { ty: vk::DescriptorType, range: *const [u64; 2] }
@@ -24,10 +26,11 @@ unsafe impl vk::ExtendsPhysicalDeviceProperties2 for HeapProperties {}
 unsafe impl vk::ExtendsPipelineShaderStageCreateInfo for Mappings {}
 
 pub(crate) const PIPELINE_OF_HEAPS: u64 = 1 << 36;
+pub(crate) const SHADER_OF_HEAPS: vk::ShaderCreateFlagsEXT = vk::ShaderCreateFlagsEXT::from_raw(0x400);
 const HEAP_USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(1 << 28);
 const ADDRESSED: vk::BufferUsageFlags = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
 
-fn addresses() -> vk::PhysicalDeviceVulkan12Features<'static> {
+pub(crate) fn addresses() -> vk::PhysicalDeviceVulkan12Features<'static> {
     vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true)
 }
 
@@ -113,23 +116,52 @@ fn a_uniform_buffer_in_a_heap() {
     Run::new().check(program);
 }
 
+const UNSIZED: &str = "
+#extension GL_EXT_nonuniform_qualifier : require
+layout(binding = 0) buffer Word { uint word; } buffers[];
+layout(push_constant) uniform Push { uint index; };
+void main() { buffers[index].word = 5; } // error descriptor-index index=100000000 count=1";
+
 #[test]
 fn an_unsized_array_ends_with_its_heap() {
-    let shader = "
-        #extension GL_EXT_nonuniform_qualifier : require
-        layout(binding = 0) buffer Word { uint word; } buffers[];
-        layout(push_constant) uniform Push { uint index; };
-        void main() { buffers[index].word = 5; } // error descriptor-index index=100000000 count=1";
     Run::new().check(|| {
         let pushes = vec![vec![0], vec![100_000_000]];
-        assert_eq!(through_heap(STORAGE, 4, |_| (Shader::inline("unsized.comp", shader), pushes))[..2], [5, 0]);
+        assert_eq!(through_heap(STORAGE, 4, |_| (Shader::inline("unsized.comp", UNSIZED), pushes))[..2], [5, 0]);
     });
+}
+
+/// Generated commands could push an index that the host never sees.
+#[test]
+fn a_pushed_heap_index_is_followed_unless_the_device_generates_commands() {
+    for (ty, text, index, facts) in
+        [(STORAGE, UNSIZED, 100_000_000, "kind=descriptor-index"), (UNIFORM, SHORT_UNIFORM, 0, "kind=buffer-bounds")]
+    {
+        let program = |needs, index| {
+            _ = through_mapping((needs, true), ty, 16, |_| (Shader::inline("pushed.comp", text), vec![vec![index, 0]]));
+        };
+        Run::new().check(|| program(maintenance5(), index));
+        let Some(report) = Run::new().report(|| program(generated::with_extension(maintenance5(), false), 0)) else {
+            return;
+        };
+        report.assert_finished();
+        assert_eq!(report.finding(facts)["severity"], "notice", "{report}");
+    }
 }
 
 /// Maps binding 0 to the first `bytes` of a buffer in a heap, and dispatches once for each push. `prepare` is told
 /// how many words of push data the device has.
 fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>)) -> Vec<u32> {
-    let gpu = with_heaps(crate::pipelines::maintenance5())
+    through_mapping((maintenance5(), false), ty, bytes, prepare)
+}
+
+/// If `is_pushed`, the second word of the push data is the binding's index in the heap.
+fn through_mapping(
+    (needs, is_pushed): (Needs, bool),
+    ty: vk::DescriptorType,
+    bytes: u64,
+    prepare: impl FnOnce(u32) -> (Shader, Vec<Vec<u32>>),
+) -> Vec<u32> {
+    let gpu = with_heaps(needs)
         .features(addresses().runtime_descriptor_array(true))
         .core(|it| it.shader_storage_buffer_array_dynamic_indexing(true))
         .gpu();
@@ -146,11 +178,14 @@ fn through_heap(ty: vk::DescriptorType, bytes: u64, prepare: impl FnOnce(u32) ->
         .result()
         .unwrap();
 
-    // The heap offset is 0, and the array stride follows it.
+    // The heap offset is 0. The array stride follows it, or the index's place and stride do.
+    let stride = limits.buffer_bytes;
+    let [first, second] = if is_pushed { [4 << 32, stride | stride << 32] } else { [stride << 32, 0] };
     let at_heap_offset_0 = Mapping {
         count: 1,
         resources: 0x7fff_ffff,
-        data: [limits.buffer_bytes << 32, 0, 0, 0, 0, 0, 0, 0],
+        source: is_pushed.into(),
+        data: [first, second, 0, 0, 0, 0, 0, 0],
         ..Default::default()
     };
     let mut mappings = Mappings { count: 1, mappings: &at_heap_offset_0, ..Default::default() };

@@ -24,7 +24,7 @@ impl Checker {
         // SAFETY: the program's arguments.
         unsafe {
             remember(next(device, info, callbacks, out), out, &self.set_layouts, || {
-                let mut layout = SetLayout::new(&*info);
+                let mut layout = SetLayout::new(&*info, &self.abilities);
                 layout.uniforms = self.opaque.uniforms(self, &layout, *out);
                 Arc::new(layout)
             })

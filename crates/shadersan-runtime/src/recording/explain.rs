@@ -76,8 +76,10 @@ impl Recording {
         let mut pipeline = vk::Pipeline::null();
         if let Some(at) = self.log.find(record.command) {
             let command = &self.log.runs()[at];
+            let bound = &self.programs[command.program as usize].program;
+            let member = if bound.has(shader) { None } else { self.member_with(shader) };
+            let program = member.as_ref().unwrap_or(bound);
             // By now the pipeline may be gone, and its handle another's.
-            let program = &self.programs[command.program as usize].program;
             if checker.pipelines.with(program.pipeline, |live| Arc::ptr_eq(live, program)) == Some(true) {
                 pipeline = program.pipeline;
             }

@@ -19,6 +19,7 @@ use crate::checker::Checker;
 use crate::dispatch::raw;
 use crate::memory::{Block, Flow};
 use crate::newer::GeneratedCommandsInfo;
+use crate::program::{Program, Shader};
 use crate::report::{self, Finding};
 use crate::settings::SETTINGS;
 
@@ -46,6 +47,13 @@ fn shared_context(checker: &Checker, info: &GeneratedCommandsInfo, preprocesses:
     let context = Arc::new(Mutex::new(block));
     known.insert(info.preprocess_address, (Arc::clone(&context), preprocesses));
     Ok(context)
+}
+
+fn pass_over_fetches(program: &Program) {
+    if !program.read_attributes.is_empty() {
+        let message = "generated commands may bind vertex buffers of their own, so their fetches are not checked";
+        report::note(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
+    }
 }
 
 impl Recording {
@@ -114,6 +122,8 @@ impl Recording {
         unsafe {
             self.push(checker, handle, (info.bind_point(), self.programs[program as usize].program.uses_heaps), address)
         };
+        // Their tokens write for all stages.
+        self.push_constants.disturb(0..checker.abilities.push_bytes as usize);
         Ok(has_context)
     }
 
@@ -145,10 +155,7 @@ impl Recording {
                 context.scratch = checker.scratch()?;
             }
         }
-        if !self.programs[program as usize].program.read_attributes.is_empty() {
-            let message = "generated commands may bind vertex buffers of their own, so their fetches are not checked";
-            report::note(Finding { kind: Some(Kind::VertexFetch.into()), ..Finding::notice(message.to_owned()) });
-        }
+        pass_over_fetches(&self.programs[program as usize].program);
         let changed = self.changed_tables(checker, point, program)?;
         let tables = changed.as_deref().unwrap_or(&self.bound[point as usize].tables);
         let pieces = [bytemuck::bytes_of(&context), bytemuck::cast_slice(tables)];
@@ -161,6 +168,12 @@ impl Recording {
         Ok(address)
     }
 
+    /// The member of an execution set that a shader belongs to.
+    pub(super) fn member_with(&self, shader: &Shader) -> Option<Arc<Program>> {
+        let mut sets = self.open_directories.iter().map(|(_, set)| set);
+        sets.find_map(|set| set.members.lock().iter().flatten().find(|member| member.has(shader)).cloned())
+    }
+
     /// Comes before each submission.
     pub(super) fn refresh_generated(&mut self, checker: &Checker) {
         self.shared_contexts.iter().for_each(|(context, bytes)| context.lock().write(0, bytes));
@@ -169,7 +182,9 @@ impl Recording {
             if self.pending == 0 {
                 directory.clear();
             }
-            for shader in set.members.lock().iter().flatten().flat_map(|member| &member.shaders) {
+            let members = set.members.lock();
+            members.iter().flatten().for_each(|member| pass_over_fetches(member));
+            for shader in members.iter().flatten().flat_map(|member| &member.shaders) {
                 let records = self.shader_records(checker, shader).ok();
                 if !shader.key.zip(records).is_some_and(|(key, records)| directory.insert(key, records)) {
                     report::note(Finding::notice(

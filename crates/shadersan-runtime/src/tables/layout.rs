@@ -63,13 +63,15 @@ pub(crate) struct SetLayout {
     pub is_opaque: bool,
     /// In such a layout, the uniform buffers that the host looks up.
     pub uniforms: Vec<Uniforms>,
+    /// Whether members of execution sets may use it, which read the state of every descriptor.
+    pub(super) watches_all: bool,
     blank: OnceLock<Arc<DescriptorSet>>,
 }
 
 impl SetLayout {
     /// # Safety
     /// `info` is valid.
-    pub(crate) unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo<'_>) -> Self {
+    pub(crate) unsafe fn new(info: &vk::DescriptorSetLayoutCreateInfo<'_>, abilities: &Abilities) -> Self {
         // SAFETY: the caller's promise.
         let (given, flags) = unsafe {
             let flags = find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
@@ -99,7 +101,16 @@ impl SetLayout {
         let signature =
             FxBuildHasher.hash_one(bindings.iter().map(|it| (it.number, it.ty, it.count)).collect::<Vec<_>>());
         let is_opaque = info.flags.contains(vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT);
-        Self { bindings, signature, dynamic_offsets, is_opaque, uniforms: Vec::new(), blank: OnceLock::new() }
+        let watches_all = abilities.generates_commands;
+        Self {
+            bindings,
+            signature,
+            dynamic_offsets,
+            is_opaque,
+            uniforms: Vec::new(),
+            watches_all,
+            blank: OnceLock::new(),
+        }
     }
 
     /// The position of a binding, or else of the next one.
@@ -162,5 +173,13 @@ impl PipelineLayout {
         }
         let is_crowded = ranges.iter().any(|range| range.offset + range.size > abilities.context_offset);
         Self { sets, bindings: Arc::new(bindings), is_crowded, ..Self::default() }
+    }
+
+    /// The bindings for a shader that may join an execution set. The host cannot know whether such a shader will run,
+    /// so it judges all its descriptors itself.
+    pub(crate) fn member_bindings(&self) -> Arc<Bindings> {
+        let mut bindings = Bindings::clone(&self.bindings);
+        bindings.values_mut().filter(|it| it.state == StateCheck::Host).for_each(|it| it.state = StateCheck::Shader);
+        Arc::new(bindings)
     }
 }

@@ -105,7 +105,8 @@ impl DescriptorSet {
         for (link, new) in descriptor.resources.iter_mut().zip(resources) {
             // Most writes keep the sampler.
             if !link.as_ref().zip(new.as_ref()).is_some_and(|(link, new)| Arc::ptr_eq(&link.resource, new)) {
-                let watcher = binding.is_watched().then_some(Watcher(self.this.as_ptr(), at));
+                let is_watched = binding.is_watched() || self.layout.watches_all;
+                let watcher = is_watched.then_some(Watcher(self.this.as_ptr(), at));
                 *link = new.map(|new| Link::new(Arc::clone(&new), watcher));
             }
         }
