@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use shadersan_report::printable;
 
-/// Once there are threads, glibc's allocator takes a sixth of the time of `reflect`. The layer is a library of its own,
+/// Once there are threads, glibc's allocator slows `reflect` and `check` by about a tenth. The layer is a library of its own,
 /// and keeps the program's allocator.
 #[cfg(target_os = "linux")]
 #[global_allocator]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use shadersan_spirv::spirv::Decoration;
-use shadersan_spirv::{Decorated, Id, Layout, Step, Type};
+use shadersan_spirv::{Decorated, Id, Inst, Layout, Step, Type};
 
 use crate::context::Context;
 
@@ -62,6 +62,12 @@ impl Block {
         let mut blocks = Vec::with_capacity(structures.len());
         blocks.extend(structures.filter(|&ty| has_offsets(context, ty)).map(|ty| Self::of(context, ty)));
         blocks
+    }
+
+    /// Finds a type among the blocks of [`all`](Self::all), which are in the order of their definitions.
+    pub(super) fn find<'b>(context: &Context<'_>, all: &'b [Self], ty: Id) -> Option<&'b Self> {
+        let place = |id| context.module.definition(id).map(Inst::at);
+        all.binary_search_by_key(&place(ty), |block| place(Id(block.id))).ok().map(|at| &all[at])
     }
 
     pub(crate) fn of(context: &Context<'_>, ty: Id) -> Self {

@@ -7,7 +7,7 @@ use shadersan_spirv::{Aligner, Id, Layout};
 
 use super::interface::Interface;
 use super::usage::Usage;
-use super::{Access, BuiltInUse, InterfaceSlot, Modes, Resource, Scalar};
+use super::{Access, Block, BuiltInUse, InterfaceSlot, Modes, Resource, Scalar};
 use crate::context::{Context, Variable};
 
 /// One entry point.
@@ -71,7 +71,7 @@ pub struct PushConstants {
     pub offset: u32,
     /// The bytes from there to the end of its last member.
     pub size: u32,
-    /// The id of its [`Block`](super::Block).
+    /// The id of its [`Block`].
     pub block: u32,
 }
 
@@ -108,6 +108,7 @@ impl EntryPoint {
         entry: &shadersan_spirv::EntryPoint,
         usage: &Usage,
         all: &[Resource],
+        blocks: &[Block],
     ) -> Self {
         let stage = entry.model.and_then(Stage::of);
         let used = |class| {
@@ -134,7 +135,8 @@ impl EntryPoint {
             modes,
             functions: usage.functions.iter().map(function_name).collect(),
             resources: resources.collect(),
-            push_constants: used(StorageClass::PushConstant).find_map(|(id, ty)| PushConstants::of(context, id, ty)),
+            push_constants: used(StorageClass::PushConstant)
+                .find_map(|(id, ty)| PushConstants::of(context, id, Block::find(context, blocks, ty)?)),
             inputs,
             outputs,
             built_ins,
@@ -150,10 +152,10 @@ impl EntryPoint {
 }
 
 impl PushConstants {
-    fn of(context: &Context<'_>, variable: Id, block: Id) -> Option<Self> {
-        let offset = context.members_by_offset(block).first()?.1.bytes?;
-        let size = Layout::of(block).least_extent(context.module, &context.constants)?.checked_sub(offset)?;
-        Some(Self { name: context.variable_name(variable), offset, size, block: block.0 })
+    fn of(context: &Context<'_>, variable: Id, block: &Block) -> Option<Self> {
+        let offset = block.members.first()?.offset?;
+        let size = block.size?.checked_sub(offset)?;
+        Some(Self { name: context.variable_name(variable), offset, size, block: block.id })
     }
 }
 

@@ -85,7 +85,8 @@ impl Reflection {
         usages.iter().skip(1).for_each(|usage| whole.to_mut().merge(usage));
         let graphs = GraphEntry::all(context);
         graphs.iter().for_each(|graph| graph.add_to(whole.to_mut()));
-        let resources = resource::all(context, &whole);
+        let blocks = Block::all(context);
+        let resources = resource::all(context, &blocks, &whole);
         let entry_points = module.entry_points().iter().zip(&usages);
         let linked = module.decorating(Decoration::LinkageAttributes);
         Self {
@@ -93,12 +94,12 @@ impl Reflection {
             capabilities: module.capabilities().iter().map(|&number| spelled(number, Capability::from_u32)).collect(),
             extensions: module.extensions().to_vec(),
             entry_points: entry_points
-                .map(|(entry, usage)| EntryPoint::of(context, entry, usage, &resources))
+                .map(|(entry, usage)| EntryPoint::of(context, entry, usage, &resources, &blocks))
                 .collect(),
             graphs: graphs.iter().map(|graph| graph.describe(context, &resources)).collect(),
             resources,
             specialization_constants: constants::all(context),
-            blocks: Block::all(context),
+            blocks,
             linkage: linked.filter_map(|inst| Symbol::of(context, inst)).collect(),
         }
     }

@@ -10,7 +10,7 @@ use shadersan_spirv::{Id, Layout, Type};
 use super::effects::Effects;
 use super::origin::{Origin, View};
 use super::usage::Usage;
-use super::{Scalar, Tensor};
+use super::{Block, Scalar, Tensor};
 use crate::context::{Context, Variable};
 
 /// A variable that descriptors fill, or one type of descriptor that is taken from a heap.
@@ -46,7 +46,7 @@ pub struct Resource {
     /// What the entry points do with it, all together.
     #[serde(flatten)]
     pub access: Access,
-    /// For a buffer, the id of its [`Block`](super::Block).
+    /// For a buffer, the id of its [`Block`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub block: Option<u32>,
     /// For a buffer, its bytes up to the end of its last member, or to the start of its run-time array.
@@ -234,7 +234,13 @@ impl Image {
 }
 
 impl Resource {
-    fn of(context: &Context<'_>, origin: Origin, class: StorageClass, ty: Option<Id>) -> Option<Self> {
+    fn of(
+        context: &Context<'_>,
+        blocks: &[Block],
+        origin: Origin,
+        class: StorageClass,
+        ty: Option<Id>,
+    ) -> Option<Self> {
         let (module, id) = (context.module, origin.id);
         let one = ty.map(|ty| module.innermost(ty));
         let descriptor_type = DescriptorType::of(context, class, one)?;
@@ -255,7 +261,7 @@ impl Resource {
             used: false,
             access: Access::default(),
             block: block.map(|block| block.0),
-            size: block.and_then(|block| Layout::of(block).least_extent(module, &context.constants)),
+            size: block.and_then(|block| Block::find(context, blocks, block)?.size),
             stride: tail.and_then(|&tail| Layout::of(tail).element(module, &context.constants)?.bytes),
             image: one.and_then(|one| Image::of(context, one)),
             input_attachment_index: module.decoration(id, Decoration::InputAttachmentIndex),
@@ -289,12 +295,13 @@ impl Heap {
 }
 
 /// `usage` is that of the whole module.
-pub(super) fn all(context: &Context<'_>, usage: &Usage) -> Vec<Resource> {
+pub(super) fn all(context: &Context<'_>, blocks: &[Block], usage: &Usage) -> Vec<Resource> {
     let declared = context.variables.iter().filter_map(|&Variable { id, class, ty }| {
-        Resource::of(context, Origin::new(id, View::Whole), class, ty).filter(|resource| resource.heap.is_none())
+        Resource::of(context, blocks, Origin::new(id, View::Whole), class, ty)
+            .filter(|resource| resource.heap.is_none())
     });
     let from_heaps = usage.effects.keys().filter_map(|&origin| match origin.view {
-        View::Descriptor(class, ty) => Resource::of(context, origin, class, ty),
+        View::Descriptor(class, ty) => Resource::of(context, blocks, origin, class, ty),
         _ => None,
     });
     let mut resources = Vec::with_capacity(context.variables.len());
