@@ -23,8 +23,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use shadersan_report::printable;
 
-/// Once there are threads, glibc's allocator slows `reflect` and `check` by about a tenth. The layer is a library of its own,
-/// and keeps the program's allocator.
+/// `reflect` and `check` make many small allocations on several threads, which glibc's allocator is slower at. The layer
+/// is a library of its own, and keeps the program's allocator.
 #[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
