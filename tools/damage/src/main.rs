@@ -1,4 +1,4 @@
-//! Runs the target that `DAMAGE_TARGET` names under libFuzzer, and seeds the folder `DAMAGE_CORPUS` if it is new.
+//! Runs the target that `DAMAGE_TARGET` names under libFuzzer, and seeds the folder `DAMAGE_CORPUS`.
 
 #![no_main]
 #![allow(missing_docs, reason = "the macros make public functions")]
@@ -18,8 +18,8 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
 fuzz_target!(
     init: {
         let folder = std::env::var_os("DAMAGE_CORPUS").expect("DAMAGE_CORPUS names a folder");
-        let seeds = if Path::new(&folder).join("seed-0").exists() { Vec::new() } else { (TARGET.seeds)() };
-        for (number, seed) in seeds.iter().enumerate() {
+        // Making the seeds compiles every shader, which would otherwise count towards the first input's time.
+        for (number, seed) in (TARGET.seeds)().iter().enumerate() {
             std::fs::write(Path::new(&folder).join(format!("seed-{number}")), seed).expect("the folder is writable");
         }
     },
