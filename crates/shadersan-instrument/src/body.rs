@@ -1,7 +1,7 @@
 //! The walk through one function's code.
 
 use shadersan_analysis::{Access, FunctionPlan};
-use shadersan_spirv::spirv::Op;
+use shadersan_spirv::spirv::{LoopControl, Op};
 use shadersan_spirv::{Block, Function, Inst};
 
 use crate::checks::Counted;
@@ -27,7 +27,11 @@ impl Emitter<'_, '_, '_> {
         let (mut rest, mut unreported) = (self.plan.accesses.as_slice(), Vec::new());
         let loops = self.counted_loops();
         let last = last.filter(|_| !loops.values().flatten().any(Counted::returns));
+        let (is_called_unrolled, mut unrolled_until) = (self.is_unrolled, None);
         for block in &function.blocks {
+            let merge = block.merge.map(|at| module.inst(at)).filter(|&merge| asks_unrolling(merge));
+            unrolled_until = unrolled_until.filter(|&end| end != block.label).or(merge.map(|merge| merge.id(1)));
+            self.is_unrolled = is_called_unrolled || unrolled_until.is_some();
             let mut accesses =
                 rest.split_off(..rest.partition_point(|access| access.at < block.body.end)).unwrap_or_default();
             let splits = |inst| {
@@ -80,6 +84,11 @@ impl Emitter<'_, '_, '_> {
         self.code.finish();
         unreported
     }
+}
+
+/// Whether this starts a loop that a driver unrolls however large it grows.
+pub(crate) fn asks_unrolling(inst: Inst<'_>) -> bool {
+    inst.is(Op::LoopMerge) && inst.word(3) & LoopControl::UNROLL.bits() != 0
 }
 
 /// Whether the invocation may stop here, or lose the right to write.

@@ -115,6 +115,8 @@ pub(crate) struct Emitter<'a, 'b, 'm> {
     pub shadow: Option<&'a Shadow<'a>>,
     pub collected: &'a mut Collected<'m>,
     pub region: Region,
+    /// Whether the code may lie in a loop that asks to be unrolled.
+    pub is_unrolled: bool,
     pub invariants: FxHashMap<Invariant, Id>,
     pub numbering: Numbering,
     pub interface: &'a mut Interface,

@@ -7,6 +7,9 @@
 //! A loop in a report keeps drivers from unrolling the program's loop around it, and takes them long to compile. Here
 //! each access is one digit of a number, whose value says which of its checks failed. The record holds the facts of
 //! all, and the host shares it out among the sites.
+//!
+//! A loop that asks to be unrolled keeps the report with a loop. Drivers would copy this one without limit, which
+//! trebled the time that lavapipe takes over a tensor library's kernels.
 
 use shadersan_abi::Record;
 use shadersan_spirv::spirv::Op;

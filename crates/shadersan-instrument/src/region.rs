@@ -90,7 +90,7 @@ impl Emitter<'_, '_, '_> {
                 Some(_) => self.any(reported.iter().copied()),
             };
             let Some(any) = any else { continue };
-            let may_join = self.options.joint_records && !is_one_access;
+            let may_join = self.options.joint_records && !is_one_access && !self.is_unrolled;
             let joint = may_join.then(|| self.collected.joints.add(self.code.builder, checks, &reported)).flatten();
             let (destination, reporters) = (self.destination(), &mut *self.reporters);
             let mut report =

@@ -8,7 +8,7 @@ use shadersan_analysis::{FunctionPlan, Plan, Reason, SiteVerdict, StateTest, Tes
 use shadersan_spirv::spirv::Op;
 use shadersan_spirv::{Builder, Constants, FunctionWriter, Module, Section};
 
-use crate::body::may_exit;
+use crate::body::{asks_unrolling, may_exit};
 use crate::checks::{Carried, Finder, Shadow, force_exits};
 use crate::context::{Channel, Views};
 use crate::emitter::{Collected, Emitter, is_emitted};
@@ -209,9 +209,10 @@ fn rewrite_entry<'m>(
         Shadow::new(builder, (channel, options), shader, first as u32, &mut interface)
     });
     collected.uses_scratch |= shadow.as_ref().is_some_and(Shadow::uses_scratch);
+    let code = || functions.iter().filter_map(|it| module.function(it.id)).flat_map(|it| module.span(&it.span));
+    let unrolls = code().any(asks_unrolling);
     // Nothing would report for these.
-    let code = functions.iter().filter_map(|it| module.function(it.id)).flat_map(|it| module.span(&it.span));
-    let called_back = code.flat_map(|inst| callbacks(module, inst).map(move |position| inst.id(position)));
+    let called_back = code().flat_map(|inst| callbacks(module, inst).map(move |position| inst.id(position)));
     let outermost: FxHashSet<_> = called_back.chain([entry_point.function]).collect();
     let mut handovers = Handovers::default();
     for plan in callees_first(module, &functions) {
@@ -232,6 +233,7 @@ fn rewrite_entry<'m>(
             shadow: shadow.as_ref(),
             collected,
             region: Vec::new(),
+            is_unrolled: unrolls && plan.id != entry_point.function,
             invariants: Default::default(),
             numbering: Default::default(),
         };

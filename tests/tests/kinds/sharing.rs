@@ -99,6 +99,23 @@ fn sites_that_fail_together_keep_their_own_counts_and_witnesses() {
 }
 
 #[test]
+fn a_loop_that_asks_to_be_unrolled_has_no_joint_records() {
+    for (control, joint) in [("dont_unroll", 6), ("unroll", 3)] {
+        let text = format!(
+            "#extension GL_EXT_control_flow_attributes : require
+            layout(binding = 0) buffer Data {{ uint data[]; }};
+            void main() {{
+                [[{control}]] for (uint i = 0; i < 8; i++) data[i] = data[2 * i];
+                data[8] = data[9];
+            }}"
+        );
+        let options = Options { joint_records: true, ..Options::default() };
+        let table = instrument(&Shader::inline("unroll.comp", &text), &options).table;
+        assert_eq!(table.records() - table.sites.len(), joint, "{control}");
+    }
+}
+
+#[test]
 fn an_access_whose_checks_straddle_two_masks_is_reported_once() {
     let before: String = (0..28).map(|line| format!("data[over + {line}] = 1;\n")).collect();
     let text = format!(
