@@ -17,6 +17,7 @@ mod checks;
 mod context;
 mod early_tests;
 mod emitter;
+mod fault;
 mod format;
 mod guard;
 mod handover;
@@ -35,6 +36,7 @@ mod sites;
 mod zero;
 
 pub use early_tests::alpha_may_cut_coverage;
+pub use fault::Fault;
 pub use format::Format;
 pub use options::{ImageRobustness, Options, Robustness};
 pub use rewrite::{Instrumented, instrument, instrument_module};
@@ -43,4 +45,4 @@ pub use shadersan_analysis::{
     StateCheck, Tally,
 };
 pub use shadersan_spirv::{Module, ReadError, Specialization};
-pub use sites::{Fault, Scalar, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};
+pub use sites::{Scalar, Severity, Site, SiteTable, TableEntry, Unchecked, Witness, record_slot};
