@@ -10,8 +10,8 @@
 //! }
 //! ```
 //!
-//! Only one check of an access is ever reported, so a region with one access needs no mask and no loop. Nor does one
-//! with a few: see `joint`.
+//! Only one check of an access is ever reported, so a region with one access needs no mask and no loop. With joint
+//! records, most regions with a few need none either: see `joint`.
 //!
 //! Drivers inline every call, so a report at each site would multiply compile times. State kept until the shader
 //! ends would cost registers instead. A region ends with its block, before anything that may end the invocation, and

@@ -25,7 +25,7 @@ pub struct SiteTable {
     pub assumed_push_bytes: Option<u32>,
     /// The bindings that the module looks up in their sets' tables.
     pub bindings: Vec<TableEntry>,
-    /// One for each record, in order.
+    /// One for each record, in order. Any joint records come after these.
     pub sites: Vec<Site>,
     /// Whether it reads `Context::addresses`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -22,7 +22,8 @@ use crate::report::Found;
 /// Less than any device needs to wrap a count round, which takes 2^32 faults at one site.
 const WRAP_TIME: Duration = Duration::from_millis(10);
 
-/// The error buffer of one shader in one command buffer: a record for each site, so no flood hides another fault.
+/// The error buffer of one shader in one command buffer. Each site, and each joint failure of several, has its own
+/// record, so no flood hides another fault.
 pub(super) struct Records {
     pub shader: Arc<Shader>,
     block: Block,
